@@ -212,8 +212,10 @@ memory_sources = \
 	sim/memory/crossbar.c \
 	sim/memory/dram.c \
 	sim/memory/l1.c \
+	sim/memory/l2.c \
 	sim/memory/partition.c \
 	sim/memory/shared_banks.c \
+	sim/memory/waiting_room.c \
 	$(NULL)
 
 fabric_sources = \

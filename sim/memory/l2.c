@@ -1,0 +1,298 @@
+/* A request's way through the L2 slices of a partition: their ports, their tags, and the fabric between the halves. */
+#include "isa/vectorised.h"
+#include "sim/memory/partition_state.h"
+
+enum { LOOKAHEAD_PACKETS = 12 };
+
+/* A request on its way through the partition. */
+typedef struct {
+    Packet packet;
+    Account *account;
+    uint32_t index; /* the line's number in the partition */
+    uint32_t half, home;
+    Ticks sent, time;
+    uint32_t delay_cycles; /* still to come after `time` */
+    uint32_t awaited;      /* the DRAM access that it must wait for, or 0 */
+} Journey;
+
+/* A write that evicts a dirty line waits while DRAM's queue is full. That is what holds a flood of stores back. */
+static void write_back(Partition *partition, Journey *journey, Eviction eviction)
+{
+    uint32_t index = address_index(partition->map, eviction.line);
+    bool waits =
+        journey->packet.kind == PACKET_WRITE && !journey->awaited && dram_writes_are_full(partition->dram, index);
+    uint32_t token = waits ? journey->awaited = room_open_access(&partition->room, NULL) : 0;
+    if (eviction.partial) /* the check bits cover whole sectors, so the rest must be read first */
+        dram_enqueue(partition->dram,
+                     (DramAccess){ journey->time, index, 0, eviction.partial, false, journey->packet.account });
+    dram_enqueue(partition->dram,
+                 (DramAccess){ journey->time, index, token, eviction.dirty, true, journey->packet.account });
+}
+
+static inline Slice *slice_in(const Partition *partition, uint32_t half, uint32_t index)
+{
+    uint32_t count = partition->half_slices;
+    return &partition->slices[half * count + (count <= 2 ? index & (count - 1) : index % count)];
+}
+
+/* A request takes its turn at each port as of when it was sent, so that no port stands idle for one that another holds
+ * up. */
+static inline void use_port(Journey *journey, SlicePort *port, Ticks ticks)
+{
+    Ticks turn = port_reserve(&port->free, journey->sent, ticks);
+    journey->time = MAX(journey->time, turn);
+    port->busy += ticks;
+    journey->account->counters.l2_busiest_ticks = MAX(journey->account->counters.l2_busiest_ticks, port->busy);
+}
+
+/* Waits for the slice of one half, and finds the line there or makes room for it. */
+static inline CacheLine *visit(Partition *partition, Journey *journey, uint32_t half, uint32_t sectors)
+{
+    Slice *slice = slice_in(partition, half, journey->index);
+    uint32_t read_sectors = journey->packet.kind == PACKET_WRITE ? 0 : sector_count(sectors);
+    Ticks ticks = MAX(partition->l2_cycle_ticks, read_sectors * partition->read_ticks);
+    use_port(journey, &slice->lookups, ticks);
+    journey->account->counters.l2_slice_ticks += ticks;
+    if (G_UNLIKELY(slice->hooks))
+        slice_hooks_claim(slice->hooks, journey->packet, journey->index, sectors, &journey->account->counters);
+    Eviction eviction;
+    CacheLine *line = cache_claim(slice->tags, journey->packet.line, journey->index, &eviction);
+    if (eviction.dirty)
+        write_back(partition, journey, eviction);
+    return line;
+}
+
+/* The crossbar gives a slice one flit in each of its cycles. */
+static inline void enter_slice(Partition *partition, Journey *journey)
+{
+    use_port(journey, &slice_in(partition, journey->half, journey->index)->input,
+             request_flits(&journey->packet) * partition->l2_cycle_ticks);
+}
+
+static inline void cross_fabric(Partition *partition, Journey *journey, uint32_t to_half, uint32_t sectors)
+{
+    uint32_t count = sector_count(sectors);
+    Ticks start = port_reserve(&partition->fabric_free[to_half], journey->time, count * partition->fabric_sector_ticks);
+    journey->delay_cycles +=
+        partition->config->l2.far_latency_cycles + (uint32_t)((start - journey->time) / TICKS_PER_CYCLE);
+    journey->account->counters.l2_fabric_sectors += count;
+}
+
+static inline void await_fill(Journey *journey, const CacheLine *line, uint32_t sectors)
+{
+    if (!(sectors & line->valid & line->awaited))
+        return;
+    if (line->is_filling)
+        journey->awaited = line->fill;
+    else
+        journey->packet.cycle =
+            MAX(journey->packet.cycle, line_ready_cycle(line, journey->time / TICKS_PER_CYCLE) + journey->delay_cycles);
+}
+
+/* Widens sectors to whole units of dram.fetch_bytes. */
+static inline uint32_t widen(const Partition *partition, uint32_t sectors)
+{
+    if (partition->fetch_sectors == LINE_SECTORS)
+        return ALL_SECTORS;
+    return partition->fetch_sectors == 1 ? sectors : sectors | (sectors & 0x5) << 1 | (sectors & 0xa) >> 1;
+}
+
+/* Brings the sectors into their home slice. Returns those that had to come from DRAM. */
+static inline uint32_t fetch(Partition *partition, Journey *journey, CacheLine *line, uint32_t sectors)
+{
+    await_fill(journey, line, sectors);
+    uint32_t missing = sectors & ~line->valid;
+    if (!missing)
+        return 0;
+    uint32_t fetched = widen(partition, missing) & ~line->valid;
+    journey->awaited = room_open_access(&partition->room, line);
+    line_expect_fill(line, fetched, journey->awaited);
+    dram_enqueue(partition->dram, (DramAccess){ journey->time, journey->index, journey->awaited, (uint8_t)fetched,
+                                                false, journey->packet.account });
+    return missing;
+}
+
+/* An SM reads through the half that it is wired to, which keeps a copy of what it had to get from the other. */
+static inline uint32_t read_through_copy(Partition *partition, Journey *journey, CacheLine *copy)
+{
+    uint32_t missing = journey->packet.sectors & ~copy->valid;
+    await_fill(journey, copy, journey->packet.sectors);
+    if (!missing)
+        return 0;
+    CacheLine *home = visit(partition, journey, journey->home, missing);
+    uint32_t copied = missing & ~home->valid ? widen(partition, missing) & ~copy->valid : missing;
+    cross_fabric(partition, journey, journey->half, copied);
+    fetch(partition, journey, home, copied);
+    line_expect_fill(copy, copied, journey->awaited);
+    if (journey->awaited)
+        room_waiter(&partition->room, journey->awaited)->lines[1] = copy;
+    else
+        line_answer_fill(copy, 0, journey->time / TICKS_PER_CYCLE + partition->config->l2.far_latency_cycles);
+    return missing;
+}
+
+/* Where the last read of this line from the request's GPC is remembered. */
+static inline RecentRead *recent_read(Partition *partition, const Journey *journey, uint32_t gpc)
+{
+    uint32_t key = journey->index * partition->config->gpu.gpcs + gpc;
+    return &partition->recent_reads[key * 0x9E3779B9U >> (32 - RECENT_BITS)];
+}
+
+/* The crossbar merges a read with one of the same sectors from the same GPC that is recent, or waits for DRAM. */
+static inline bool joins_earlier_read(Partition *partition, Journey *journey, RecentRead *recent, uint32_t gpc)
+{
+    const Packet *packet = &journey->packet;
+    if (recent->line != packet->line || recent->gpc != gpc || !recent->joins_left ||
+        (packet->sectors & ~recent->sectors))
+        return false;
+    const CacheLine *line =
+        cache_find(slice_in(partition, journey->half, journey->index)->tags, packet->line, journey->index);
+    if (!line || (packet->sectors & ~line->valid))
+        return false;
+    if (packet->cycle >= recent->sent_cycle + partition->config->crossbar.merge_cycles && !line->is_filling)
+        return false;
+    recent->joins_left--;
+    await_fill(journey, line, packet->sectors);
+    return true;
+}
+
+static void serve_read(Partition *partition, Journey *journey)
+{
+    uint32_t sectors = journey->packet.sectors, gpc = 0;
+    uint64_t sent_cycle = journey->packet.cycle;
+    RecentRead *recent = NULL;
+    if (partition->config->crossbar.merge_cycles && journey->packet.sm < partition->config->gpu.sms) {
+        gpc = gpc_of_sm(partition->config, journey->packet.sm);
+        recent = recent_read(partition, journey, gpc);
+        if (joins_earlier_read(partition, journey, recent, gpc))
+            return;
+    }
+    enter_slice(partition, journey);
+    CacheLine *line = visit(partition, journey, journey->half, sectors);
+    uint32_t missing = journey->half == journey->home ? fetch(partition, journey, line, sectors)
+                                                      : read_through_copy(partition, journey, line);
+    uint64_t cycle = journey->time / TICKS_PER_CYCLE;
+    if (recent)
+        *recent = (RecentRead){ sent_cycle, journey->packet.line, (uint8_t)gpc, (uint8_t)sectors,
+                                (uint8_t)partition->config->crossbar.merge_joins };
+    journey->account->counters.l2_read_sectors += sector_count(sectors);
+    journey->account->counters.l2_read_hits += sector_count(sectors & ~missing);
+    series_add(&journey->account->series, SAMPLE_L2_SECTORS, cycle, sector_count(sectors));
+    series_add(&journey->account->series, SAMPLE_L2_MISSES, cycle, sector_count(missing));
+}
+
+/* Writes and atomics act at home. A write from the other half leaves its data there on the way; anything else makes the
+ * copy stale. */
+static CacheLine *visit_home(Partition *partition, Journey *journey)
+{
+    const Packet *packet = &journey->packet;
+    bool is_far = journey->half != journey->home;
+    enter_slice(partition, journey);
+    series_add(&journey->account->series, SAMPLE_L2_SECTORS, packet->cycle, sector_count(packet->sectors));
+    if (is_far && packet->kind == PACKET_WRITE) {
+        visit(partition, journey, journey->half, packet->sectors)->valid |= (uint8_t)whole_sectors(packet->words);
+    } else if (partition->config->l2.halves > 1) {
+        if (is_far)
+            use_port(journey, &slice_in(partition, journey->half, journey->index)->lookups, partition->l2_cycle_ticks);
+        CacheLine *copy =
+            cache_find(slice_in(partition, !journey->home, journey->index)->tags, packet->line, journey->index);
+        if (copy)
+            copy->valid &= (uint8_t)~packet->sectors;
+    }
+    if (is_far)
+        cross_fabric(partition, journey, journey->home, packet->sectors);
+    return visit(partition, journey, journey->home, packet->sectors);
+}
+
+/* L2 keeps track of the bytes that were written, so a write fetches nothing; but it can do so for only a few lines of a
+ * set.
+ */
+static void serve_write(Partition *partition, Journey *journey)
+{
+    CacheLine *line = visit_home(partition, journey);
+    bool was_partial = line_partial(line);
+    line_write(line, journey->packet.words);
+    if (!was_partial && line_partial(line)) {
+        Eviction cleaned = cache_limit_partial(slice_in(partition, journey->home, journey->index)->tags, journey->index,
+                                               partition->config->l2.partial_ways);
+        if (cleaned.dirty)
+            write_back(partition, journey, cleaned);
+    }
+    uint32_t sectors = sector_count(journey->packet.sectors);
+    Ticks ticks = partition->l2_cycle_ticks + sectors * partition->write_ticks;
+    use_port(journey, &slice_in(partition, journey->home, journey->index)->writes, ticks);
+    journey->account->counters.l2_write_ticks += ticks;
+    journey->account->counters.l2_write_sectors += sectors;
+}
+
+static void serve_atomic(Partition *partition, Journey *journey)
+{
+    const Packet *packet = &journey->packet;
+    CacheLine *line = visit_home(partition, journey);
+    fetch(partition, journey, line, packet->sectors);
+    line_write(line, all_words(packet->sectors));
+
+    Slice *slice = slice_in(partition, journey->home, journey->index);
+    /* The adder for floats is pipelined, so a pass waits only if the one before it was on the same sector. */
+    bool follows = slice->last_atomic_line == packet->line && slice->last_atomic_sectors == packet->sectors;
+    uint32_t sectors = sector_count(packet->sectors);
+    uint32_t chained = packet->is_float ? packet->passes - sectors + (follows && sectors == 1) : 0;
+    Ticks ticks = (packet->passes - chained) * partition->atomic_ticks + chained * partition->chained_ticks;
+    /* Each sector of a result takes a cycle more. */
+    Ticks extra = !follows && packet->kind == PACKET_ATOMIC ? sectors * partition->l2_cycle_ticks : 0;
+    use_port(journey, &slice->atomics, ticks + extra);
+    journey->time += ticks - MIN(ticks, partition->atomic_ticks);
+    slice->last_atomic_line = packet->line;
+    slice->last_atomic_sectors = packet->sectors;
+    journey->account->counters.l2_atomic_requests++;
+    journey->account->counters.l2_atomic_ticks += ticks + extra;
+}
+
+static void finish(Partition *partition, Journey *journey)
+{
+    journey->packet.cycle = MAX(journey->packet.cycle, journey->time / TICKS_PER_CYCLE + journey->delay_cycles);
+    if (journey->awaited)
+        room_wait(&partition->room, journey->awaited, journey->packet, journey->delay_cycles);
+    else
+        room_respond(&partition->room, journey->packet, 0);
+}
+
+/* The tags of L2 do not fit in the host's cache. */
+static inline void expect(const Partition *partition, Line line)
+{
+    uint32_t index = address_index(partition->map, line);
+    for (uint32_t half = 0; half < partition->config->l2.halves; half++)
+        cache_expect(slice_in(partition, half, index)->tags, index);
+}
+
+VECTORISED void partition_run(Partition *partition, const Packet *requests, uint32_t count, uint64_t end_cycle)
+{
+    const Config *config = partition->config;
+    for (uint32_t i = 0; i < MIN(count, LOOKAHEAD_PACKETS); i++)
+        expect(partition, requests[i].line);
+    for (uint32_t i = 0; i < count; i++) {
+        const Packet *request = &requests[i];
+        if (i + LOOKAHEAD_PACKETS < count)
+            expect(partition, requests[i + LOOKAHEAD_PACKETS].line);
+        Journey journey = { .packet = *request,
+                            .account = partition->accounts[request->account],
+                            .index = address_index(partition->map, request->line),
+                            .sent = request->cycle * TICKS_PER_CYCLE,
+                            .time = request->cycle * TICKS_PER_CYCLE,
+                            .delay_cycles = l2_round_trip_cycles(config) };
+        if (config->l2.halves > 1) {
+            journey.home = mix_bits(request->line >> partition->map.chunk_shift) & 1;
+            /* The hub, which comes after the SMs, is wired to both halves. */
+            journey.half = request->sm < config->gpu.sms ? 2U * request->sm >= config->gpu.sms : journey.home;
+        }
+        if (request->kind == PACKET_WRITE)
+            serve_write(partition, &journey);
+        else if (request->kind == PACKET_ATOMIC || request->kind == PACKET_REDUCE)
+            serve_atomic(partition, &journey);
+        else
+            serve_read(partition, &journey);
+        finish(partition, &journey);
+    }
+    dram_run(partition->dram, end_cycle * TICKS_PER_CYCLE);
+    room_answer(&partition->room);
+}
