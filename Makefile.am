@@ -198,6 +198,7 @@ sm_sources = \
 	sim/sm/occupancy.c \
 	sim/sm/room.c \
 	sim/sm/sm.c \
+	sim/sm/stalls.c \
 	sim/sm/tenant.c \
 	sim/sm/tensor.c \
 	sim/sm/tensor_cost.c \

@@ -1,5 +1,6 @@
 /* An SM's blocks, from their start to their end. */
 #include "sim/sm/hooks.h"
+#include "sim/sm/stalls.h"
 
 /* Local memory lies above all allocations, each warp slot's in lines of its own. */
 enum { FIRST_LOCAL_LINE = ADDRESS_SPAN_GIB * ((1 << 30) / LINE_BYTES) };
@@ -75,6 +76,8 @@ static void furnish_slot(Sm *sm, BlockSlot *block, uint32_t index)
     slot->tenant = block->tenant;
     slot->scoreboard = g_renew(uint64_t, slot->scoreboard, launch->program->scoreboard_places);
     slot->local_line = FIRST_LOCAL_LINE + (sm->number * config->sm.max_warps + first + index) * local_lines;
+    WarpSet *watched = &slot->sub_core->watched;
+    *watched = (*watched & ~(1U << slot->id)) | (WarpSet)(sm->hooks || block->tenant->trace) << slot->id;
     uint16_t *mates = &slot->sub_core->view.block_mates[slot->id];
     *mates = 0;
     for (uint32_t mate = index % sub_cores; mate < launch->grid->warps_per_block; mate += sub_cores)
@@ -97,7 +100,7 @@ static void start_warp(Sm *sm, WarpSlot *slot, uint64_t now_cycle)
     make_youngest(&slot->sub_core->view, slot->id);
     slot->last_op = launch->grid->setup.program->entry;
     slot->charged_cycle = slot->waiting_since = now_cycle;
-    slot->throttled_cycles = 0;
+    slot->passed_over_cycles = 0;
     sm->launch_cycle += sm->config->sm.warp_launch_cycles;
     hold(slot, sm->launch_cycle, STALL_NO_INSTRUCTION);
     slot_refill(sm, slot, now_cycle);
@@ -142,7 +145,7 @@ void blocks_start(Sm *sm, const BlockStart *start)
 void blocks_retire_warp(Sm *sm, WarpSlot *slot, uint64_t now_cycle)
 {
     Tenant *tenant = slot->tenant;
-    issue_charge_stalls(sm, slot, now_cycle);
+    stalls_charge_until(slot, now_cycle);
     slot->state = SLOT_EMPTY;
     slot->hold_cycle = NEVER;
     slot->sub_core->draining &= ~(1U << slot->id);

@@ -15,11 +15,17 @@ typedef int16_t Soon;
 /* Any time from DISTANT on is stored as that. The base is moved long before the clock gets there. */
 enum { DISTANT = INT16_MAX, REBASE_CYCLES = 1 << 14 };
 
+/* A value for each of eight warps. A comparison gives -1 where it holds, and 0 elsewhere. */
+enum { OCTET = 8, OCTETS = SUB_CORE_MAX_WARPS / OCTET };
+typedef int16_t Octet __attribute__((vector_size(OCTET * sizeof(int16_t))));
+typedef uint16_t OctetOfCounts __attribute__((vector_size(sizeof(Octet))));
+#define FOR_OCTETS(i) _Pragma("GCC unroll 2") for (uint32_t i = 0; (i) < OCTETS; (i)++)
+
 typedef struct {
-    _Alignas(32) Soon wake[SUB_CORE_MAX_WARPS]; /* when it has its operands */
-    Soon port_free[SUB_CORE_MAX_WARPS];         /* when the port that it needs is free */
-    int16_t port[SUB_CORE_MAX_WARPS];
-    int16_t throttled[SUB_CORE_MAX_WARPS]; /* cycles, past and foreseen, in which it is awake and that port is busy */
+    Octet ready[OCTETS];           /* when the warp has its operands, and its port is free */
+    Octet port[OCTETS];            /* that its next op needs */
+    OctetOfCounts offers[OCTETS];  /* cycles in which it has been ready; these wrap round */
+    Soon wake[SUB_CORE_MAX_WARPS]; /* when it has its operands */
 } Board;
 
 static inline Soon soon_from(uint64_t cycle, uint64_t base_cycle)
@@ -27,63 +33,102 @@ static inline Soon soon_from(uint64_t cycle, uint64_t base_cycle)
     return (Soon)MIN(MAX(cycle, base_cycle) - base_cycle, DISTANT);
 }
 
-static inline Soon soon_later(Soon a, Soon b)
+static inline Octet octet_of(int16_t value)
 {
-    return (Soon)MAX(a, b);
+    return (Octet){ value, value, value, value, value, value, value, value };
 }
 
-static inline int16_t blend(int16_t mask, int16_t chosen, int16_t other)
+static inline Octet octet_blend(Octet mask, Octet chosen, Octet other)
 {
-    return (int16_t)((chosen & mask) | (other & ~mask));
+    return (chosen & mask) | (other & ~mask);
 }
 
-/* Whole rows are written, because a wide read just after a narrow write stalls the host. */
+static inline Octet octet_later(Octet a, Octet b)
+{
+#ifdef __SSE2__
+    return (Octet)_mm_max_epi16((__m128i)a, (__m128i)b);
+#else
+    return octet_blend(a > b, a, b);
+#endif
+}
+
+static inline Board board_new(void)
+{
+    Board board = { .ready = { octet_of(DISTANT), octet_of(DISTANT) } };
+    FOR_WARPS (warp)
+        board.wake[warp] = DISTANT;
+    return board;
+}
+
+/* Whole vectors are written, because a wide read just after a narrow write stalls the host. */
 static inline void board_enter(Board *board, WarpId id, Soon wake, int16_t port, Soon port_free)
 {
-    int16_t throttled = (int16_t)(soon_later(port_free, wake) - wake);
-    uint16_t bit = (uint16_t)(1U << id);
-    FOR_WARPS (warp) {
-        int16_t mask = (int16_t) - (warp_bits[warp] == bit);
-        board->wake[warp] = blend(mask, wake, board->wake[warp]);
-        board->port_free[warp] = blend(mask, port_free, board->port_free[warp]);
-        board->port[warp] = blend(mask, port, board->port[warp]);
-        board->throttled[warp] = blend(mask, throttled, board->throttled[warp]);
-    }
+    static const Octet only[OCTET] = { { -1 },
+                                       { 0, -1 },
+                                       { 0, 0, -1 },
+                                       { 0, 0, 0, -1 },
+                                       { 0, 0, 0, 0, -1 },
+                                       { 0, 0, 0, 0, 0, -1 },
+                                       { 0, 0, 0, 0, 0, 0, -1 },
+                                       { 0, 0, 0, 0, 0, 0, 0, -1 } };
+    Octet *ready = &board->ready[id / OCTET], *ports = &board->port[id / OCTET];
+    *ready = octet_blend(only[id % OCTET], octet_later(octet_of(wake), octet_of(port_free)), *ready);
+    *ports = octet_blend(only[id % OCTET], octet_of(port), *ports);
+    board->wake[id] = wake;
 }
 
-/* From `from` on, the port is busy until `free`, whatever was foreseen. */
-static inline void board_occupy(Board *board, int16_t port, Soon from, Soon free)
+/* The port is busy until `free`, which is no sooner than was foreseen. */
+static inline void board_occupy(Board *board, int16_t port, Soon free)
 {
-    FOR_WARPS (warp) {
-        Soon start = soon_later(from, board->wake[warp]), before = board->port_free[warp];
-        Soon after = blend((int16_t) - (board->port[warp] == port), free, before);
-        board->throttled[warp] =
-            (int16_t)(board->throttled[warp] + soon_later(after, start) - soon_later(before, start));
-        board->port_free[warp] = after;
-    }
+    FOR_OCTETS (i)
+        board->ready[i] = octet_later(board->ready[i], (board->port[i] == port) & free);
+}
+
+/* The port is free at `free`, whatever was foreseen. */
+static inline void board_release(Board *board, int16_t port, Soon free)
+{
+    Octet wakes[OCTETS];
+    memcpy(wakes, board->wake, sizeof wakes);
+    FOR_OCTETS (i)
+        board->ready[i] = octet_blend(board->port[i] == port, octet_later(wakes[i], octet_of(free)), board->ready[i]);
 }
 
 static inline WarpSet board_ready(const Board *board, Soon now)
 {
-    int8_t is_late[SUB_CORE_MAX_WARPS];
-    FOR_WARPS (warp)
-        is_late[warp] = (int8_t) - (soon_later(board->wake[warp], board->port_free[warp]) > now);
+    Octet low = board->ready[0] < (Soon)(now + 1), high = board->ready[1] < (Soon)(now + 1);
 #ifdef __SSE2__
-    return (uint16_t)~_mm_movemask_epi8(_mm_loadu_si128((const __m128i *)is_late));
+    return (WarpSet)_mm_movemask_epi8(_mm_packs_epi16((__m128i)low, (__m128i)high));
 #else
-    uint16_t ready = 0;
-    FOR_WARPS (warp)
-        ready |= warp_bits[warp] & (uint16_t)~is_late[warp];
+    WarpSet ready = 0;
+    for (WarpId i = 0; i < OCTET; i++)
+        ready |= (low[i] & warp_bits[i]) | (high[i] & warp_bits[OCTET + i]);
     return ready;
 #endif
 }
 
+/* Once for each cycle in which any warp is ready. */
+static inline void board_count_offers(Board *board, Soon now)
+{
+    FOR_OCTETS (i)
+        board->offers[i] -= (OctetOfCounts)(board->ready[i] < (Soon)(now + 1));
+}
+
+static inline uint16_t board_offers(const Board *board, WarpId id)
+{
+    uint16_t offers;
+    memcpy(&offers, (const char *)board->offers + id * sizeof offers, sizeof offers);
+    return offers;
+}
+
+/* No time is negative, and the least of eight unsigned values is one instruction of the host. */
 static inline Soon board_first_ready(const Board *board)
 {
-    Soon first = DISTANT;
-    FOR_WARPS (warp)
-        first = (Soon)MIN(first, soon_later(board->wake[warp], board->port_free[warp]));
-    return first;
+    uint16_t low[OCTET], high[OCTET], first = UINT16_MAX;
+    memcpy(low, &board->ready[0], sizeof low);
+    memcpy(high, &board->ready[1], sizeof high);
+    for (uint32_t i = 0; i < OCTET; i++)
+        first = MIN(first, MIN(low[i], high[i]));
+    return (Soon)first;
 }
 
 #endif

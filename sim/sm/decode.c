@@ -181,6 +181,12 @@ static uint32_t hold_cycles(const Config *config, const Program *program, const 
     return MAX(op->weight, op[1].pipe == op->pipe && !timed->takes_either_unit ? timed->interval_cycles : 0);
 }
 
+static bool is_plain(const TimedOp *timed)
+{
+    bool is_plain_pipe = !timed->tensor && !timed->second_unit_cycles && timed->result_count <= INLINE_RESULTS;
+    return !timed->constant_address && (timed->port >= PIPE_CONSTANT || is_plain_pipe);
+}
+
 static void decode_op(const Config *config, const Program *program, const Op *op, TimedOp *timed)
 {
     PipeTiming timing = pipe_timing(config, (Pipe)op->pipe);
@@ -226,6 +232,9 @@ static void decode_op(const Config *config, const Program *program, const Op *op
     decode_operands(program, op, timed);
     decode_bank_reads(config, program, op, timed);
     decode_tensor_op(config, program, op, timed);
+    timed->has_many_operands = timed->place_count > INLINE_OPERANDS || timed->stall == STALL_GMMA;
+    timed->index = (uint32_t)(op - program->ops);
+    timed->plain_index = is_plain(timed) ? timed->index : UINT32_MAX;
 }
 
 TimedProgram *timed_program_new(const Config *config, const Program *program)

@@ -87,6 +87,7 @@ VECTORISED void digest_burst(Sm *sm, WarpSlot *slot, uint32_t step_count)
         slot->burst = g_malloc(slot->burst_capacity_bytes);
     }
     slot->next = memcpy(slot->burst, workbench->steps, step_bytes);
+    slot->timed = &slot->tenant->ops[workbench->steps[0].op];
     slot->end = slot->next + step_count;
     slot->next_digest = memcpy((char *)slot->burst + step_bytes, workbench->digests, digest_bytes);
 }

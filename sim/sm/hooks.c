@@ -1,7 +1,7 @@
 /* An SM's policies, and the events in the lives of its launches, blocks and warps. */
 #include "sim/sm/hooks.h"
 
-/* It looks only at its IssueView, and can be trusted to pick a ready warp. */
+/* It can be trusted to pick a ready warp, and looks only at its IssueView; there, not at `short_wait`. */
 static bool is_simple(const KnownPolicy *known)
 {
     return !known->path && !known->parameter_count && !known->counter_count;

@@ -1,5 +1,6 @@
 /* Asking a scheduler that may decline, or be wrong; and the events of an issue. */
 #include "sim/sm/hooks.h"
+#include "sim/sm/stalls.h"
 
 /* A longer decline is most likely an unsigned underflow, and counts towards a deadlock as one without end does. */
 enum { MAX_AWAITED_CYCLES = 10000000 };
@@ -13,7 +14,7 @@ static void set_aside(Sm *sm, SubCore *sub_core, WarpSet warps, uint64_t now_cyc
         WarpSlot *slot = sub_core->warps[id];
         WarpRecord *record = &sm->hooks->records[slot - sm->warps];
         record->withheld_cycle = MIN(record->withheld_cycle, withheld_cycle);
-        issue_charge_stalls(sm, slot, now_cycle);
+        stalls_charge_until(slot, now_cycle);
         hold(slot, until_cycle, STALL_POLICY);
         issue_enter(sm, slot);
     }

@@ -390,7 +390,7 @@ void lsu_receive(Sm *sm, const Packet *responses, uint32_t count, uint64_t now_c
         if (!pass_l1(sm, &entry->passage, entry->lines, now_cycle))
             break;
         SubCore *sub_core = ticket.slot->sub_core;
-        issue_occupy_port(sm, sub_core, ticket.timed->port, now_cycle, port_free_cycle(sub_core, ticket.timed));
+        issue_release_port(sm, sub_core, ticket.timed->port, port_free_cycle(sub_core, ticket.timed));
     }
     if (passed)
         g_array_remove_range(sm->backlog, 0, passed);

@@ -13,13 +13,16 @@ typedef struct {
     BankCounts queued; /* reads that were still to be done at the start of `cycle` */
     uint64_t cycle;
     BankCounts headroom; /* added to a queue that is too long, it sets the top bit */
-    uint32_t ports;
+    BankCounts ports;
+    uint64_t most_cycles; /* in which they do no more than 127 */
 } RegisterBanks;
 
 static inline RegisterBanks register_banks_new(const Config *config)
 {
     uint32_t ports = config->registers.ports_per_bank;
-    return (RegisterBanks){ .headroom = (127 - config->registers.read_cycles * ports) * EACH_BANK, .ports = ports };
+    return (RegisterBanks){ .headroom = (127 - config->registers.read_cycles * ports) * EACH_BANK,
+                            .ports = ports * EACH_BANK,
+                            .most_cycles = 127 / ports };
 }
 
 /* Returns the cycles that the next instruction loses. */
@@ -27,12 +30,12 @@ static inline uint32_t register_banks_read(RegisterBanks *banks, BankCounts read
 {
     const BankCounts top_bits = EACH_BANK << 7;
     /* Subtract what has been done since, stopping at zero: a count that falls below it loses its borrowed top bit. */
-    BankCounts left = (banks->queued | top_bits) - MIN((cycle - banks->cycle) * banks->ports, 127) * EACH_BANK;
-    BankCounts queued = (left & ((left & top_bits) >> 7) * 127) + reads;
+    BankCounts left = (banks->queued | top_bits) - MIN(cycle - banks->cycle, banks->most_cycles) * banks->ports;
+    BankCounts kept = left & top_bits, queued = (left & (kept - (kept >> 7))) + reads;
     banks->queued = queued;
     banks->cycle = cycle;
     uint32_t lost_cycles = 0;
-    for (queued += banks->headroom; G_UNLIKELY(queued & top_bits); queued -= banks->ports * EACH_BANK)
+    for (queued += banks->headroom; G_UNLIKELY(queued & top_bits); queued -= banks->ports)
         lost_cycles++;
     return lost_cycles;
 }

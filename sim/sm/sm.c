@@ -31,12 +31,10 @@ static void init_sub_core(Sm *sm, uint32_t number, const Policy *scheduler)
     sub_core->view.last_issued = NO_WARP;
     sub_core->view.sub_core = number;
     sub_core->view.state = g_malloc0(scheduler->sub_core_state_bytes);
-    FOR_WARPS (warp) {
-        sub_core->board.wake[warp] = DISTANT;
+    sub_core->board = board_new();
+    FOR_WARPS (warp)
         sub_core->view.start_order[warp] = (int16_t)warp;
-    }
     sub_core->banks = register_banks_new(sm->config);
-    sub_core->next_in_line = UINT32_MAX;
 }
 
 Sm *sm_new(const Config *config, uint32_t number, Home gpu, const Home *page_homes, Roster *roster)
@@ -45,12 +43,13 @@ Sm *sm_new(const Config *config, uint32_t number, Home gpu, const Home *page_hom
     Sm *sm = g_new0(Sm, 1);
     sm->config = config;
     sm->number = number;
+    sm->sub_core_count = config->sm.sub_cores;
     sm->sub_cores = g_aligned_alloc0(config->sm.sub_cores, sizeof(SubCore), _Alignof(SubCore));
     for (uint32_t i = 0; i < MAX_SUB_CORES; i++)
         sm->next_issue[i] = DISTANT;
     for (uint32_t i = 0; i < config->sm.sub_cores; i++)
         init_sub_core(sm, i, scheduler);
-    sm->warps = g_new0(WarpSlot, config->sm.max_warps);
+    sm->warps = g_aligned_alloc0(config->sm.max_warps, sizeof(WarpSlot), _Alignof(WarpSlot));
     /* Warp slot w is in sub-core w modulo their number. */
     for (uint32_t i = 0; i < config->sm.max_warps; i++) {
         WarpSlot *slot = &sm->warps[i];
@@ -79,7 +78,7 @@ void sm_free(Sm *sm)
     lsu_destroy(sm);
     g_array_unref(sm->starts);
     g_aligned_free(sm->sub_cores);
-    g_free(sm->warps);
+    g_aligned_free(sm->warps);
     g_free(sm);
 }
 
@@ -103,7 +102,7 @@ static void prefetch_warps(const Sm *sm, uint64_t end_cycle)
             continue;
         FOR_BITS (id, board_ready(&sm->sub_cores[i].board, soon(sm, end_cycle))) {
             slots[count] = sm->sub_cores[i].warps[id];
-            host_prefetch(slots[count++], sizeof(WarpSlot));
+            host_prefetch(slots[count++], offsetof(WarpSlot, groups));
         }
     }
     size_t scoreboard_bytes =

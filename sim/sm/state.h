@@ -62,24 +62,26 @@ typedef struct BlockSlot BlockSlot;
 typedef struct Async Async;
 typedef struct SmHooks SmHooks;
 
-/* A warp is first held, for a reason that lies in the op that it issued last; then it waits for its next op's operands;
- * and then it is ready, and waits for its port and its turn. Cycles are charged to those reasons as it issues. */
+/* What each issue needs comes first, in one cache line of the host. */
 typedef struct {
-    const Step *next, *end; /* of the burst */
+    _Alignas(64) const Step *next; /* in the burst */
+    const Step *end;
+    const TimedOp *timed; /* of the next step */
     uint64_t *scoreboard;
-    uint64_t charged_cycle, hold_cycle;
-    uint64_t operands; /* the latest of the next op's scoreboard entries */
+    uint64_t charged_cycle, hold_cycle; /* see stalls.h */
+    uint64_t operands;                  /* the latest of the next op's scoreboard entries */
     uint32_t last_op;
+    uint16_t charged_offers;
     uint8_t hold_stall;
-    uint8_t state; /* SlotState */
-    uint8_t id;    /* in its sub-core */
-    Tenant *tenant;
+    uint8_t id; /* in its sub-core */
 
+    Tenant *tenant;
     SubCore *sub_core;
     const DigestWord *next_digest;
     Warp *warp;
     BlockSlot *block;
-    void *burst; /* its steps, and then their digests */
+    void *burst;   /* its steps, and then their digests */
+    uint8_t state; /* SlotState */
     uint32_t burst_capacity_bytes;
     uint32_t open_instructions; /* memory instructions that are queued, or that have a result to come */
     uint32_t open_writes;       /* that L2 has not acknowledged */
@@ -88,9 +90,9 @@ typedef struct {
     Line local_line;
     CopyGroups *groups;     /* by GroupKind; NULL until it makes an asynchronous copy */
     uint64_t timeout_cycle; /* of its wait on an mbarrier */
-    /* For a trace: since its last issue, and the cycles of STALL_*_THROTTLE that it has been charged since. */
+    /* For a trace: since its last issue, and the cycles of STALL_NOT_SELECTED that it has been charged since. */
     uint64_t waiting_since;
-    uint32_t throttled_cycles;
+    uint32_t passed_over_cycles;
 } WarpSlot;
 
 struct BlockSlot {
@@ -119,12 +121,13 @@ struct SubCore {
     Board board;
     uint32_t number;
     WarpSet spinning, draining;
+    WarpSet watched;         /* by a policy's hooks or by a trace, which plain issues leave out */
     uint64_t dispatch_cycle; /* before which the register banks hold all issue up */
     RegisterBanks banks;
     uint64_t lsu_bus_cycle;     /* when its path to and from the load/store unit is free */
     uint64_t second_fma_cycle;  /* when the f32 unit that does no integer work is free */
     Soon port_soon[PORT_COUNT]; /* port_free, as the board has it */
-    uint32_t next_in_line;      /* the warp that issued last, and the op after that one: it can use the reuse cache */
+    uintptr_t next_in_line;     /* the warp that issued last, and the op after that one: it can use the reuse cache */
     uint64_t port_free[PORT_COUNT];
     WarpSlot *warps[SUB_CORE_MAX_WARPS];
     IssueView view;
@@ -183,6 +186,7 @@ struct Sm {
     WarpId (*pick)(const IssueView *view);
     SmHooks *hooks; /* see hooks.h */
     SubCore *sub_cores;
+    uint32_t sub_core_count;
     uint64_t base_cycle;               /* of the boards */
     int32_t next_issue[MAX_SUB_CORES]; /* board_first_ready() of each */
     Workbench *workbench;
@@ -215,12 +219,16 @@ static inline Soon soon(const Sm *sm, uint64_t cycle)
     return soon_from(cycle, sm->base_cycle);
 }
 
+static inline void set_first_results(WarpSlot *slot, const TimedOp *timed, uint64_t cycle, Stall stall)
+{
+    slot->scoreboard[timed->results[0]] = slot->scoreboard[timed->results[1]] = scoreboard_entry(cycle, stall);
+}
+
 static inline void set_results(WarpSlot *slot, const TimedOp *timed, uint64_t cycle, Stall stall)
 {
-    uint64_t *scoreboard = slot->scoreboard, entry = scoreboard_entry(cycle, stall);
-    scoreboard[timed->results[0]] = scoreboard[timed->results[1]] = entry;
+    set_first_results(slot, timed, cycle, stall);
     for (uint32_t i = INLINE_RESULTS; G_UNLIKELY(i < timed->result_count); i++)
-        scoreboard[timed->places[i]] = entry;
+        slot->scoreboard[timed->places[i]] = scoreboard_entry(cycle, stall);
 }
 
 static inline void hold(WarpSlot *slot, uint64_t cycle, Stall stall)
@@ -237,10 +245,8 @@ void issue_rebase(Sm *sm, uint64_t cycle);
 void issue_enter(Sm *sm, WarpSlot *slot);
 /* Does so after a look at the scoreboard for its next step. */
 void issue_await_operands(Sm *sm, WarpSlot *slot);
-/* From `cycle` on, the port is busy until `free_cycle`. */
-void issue_occupy_port(Sm *sm, SubCore *sub_core, uint32_t port, uint64_t cycle, uint64_t free_cycle);
-/* Gives a reason to each of the warp's cycles before this one. */
-void issue_charge_stalls(Sm *sm, WarpSlot *slot, uint64_t cycle);
+/* The port is free at that cycle, which may be sooner than was foreseen. */
+void issue_release_port(Sm *sm, SubCore *sub_core, uint32_t port, uint64_t free_cycle);
 
 /* warp_slot.c. The warp has issued all its steps: gets the next burst, or finds what it must wait for. */
 void slot_refill(Sm *sm, WarpSlot *slot, uint64_t now_cycle);

@@ -1,5 +1,6 @@
 /* A launch on one SM: what it has there, and what is counted and logged of it. */
 #include "sim/sm/hooks.h"
+#include "sim/sm/stalls.h"
 
 Tenant *tenant_new(Sm *sm, const TimedLaunch *launch)
 {
@@ -70,12 +71,10 @@ void tenant_count_residents(Tenant *tenant, uint64_t cycle)
 void tenant_sample_stalls(Tenant *tenant, uint64_t cycle)
 {
     FOR_SLOTS (slot, tenant->sm)
-        host_prefetch(slot, offsetof(WarpSlot, next_digest));
-    FOR_SLOTS (slot, tenant->sm)
-        host_prefetch(slot->next, sizeof(Step));
+        host_prefetch(slot, offsetof(WarpSlot, groups));
     FOR_SLOTS (slot, tenant->sm)
         if (slot->state != SLOT_EMPTY && slot->tenant == tenant)
-            issue_charge_stalls(tenant->sm, slot, cycle);
+            stalls_charge_until(slot, cycle);
     for (uint32_t stall = 0; stall < STALL_COUNT; stall++) {
         uint64_t cycles = tenant->account.counters.stall_cycles[stall] - tenant->sampled_stalls[stall];
         tenant->sampled_stalls[stall] += cycles;

@@ -1,5 +1,5 @@
 /* The record of each issue, for the SMs and cycles that are traced. */
-#include "sim/sm/state.h"
+#include "sim/sm/stalls.h"
 
 void trace_init(Tenant *tenant)
 {
@@ -20,13 +20,14 @@ static TracedIssue *next_issue_of(const WarpSlot *slot)
     return &slot->tenant->next_issues[slot - slot->tenant->sm->warps];
 }
 
-void trace_wait(WarpSlot *slot, uint64_t now_cycle)
+/* If it `issues`, it has been offered in this cycle too. */
+static void note_wait(WarpSlot *slot, uint64_t now_cycle, bool issues)
 {
     TracedIssue *issue = next_issue_of(slot);
     uint64_t released_cycle = CLAMP(slot->hold_cycle, slot->waiting_since, now_cycle);
     uint64_t awake_cycle = CLAMP(slot->operands >> STALL_BITS, released_cycle, now_cycle);
     uint32_t ready_cycles = (uint32_t)(now_cycle - awake_cycle);
-    uint32_t throttled_cycles = slot->throttled_cycles + (uint32_t)slot->sub_core->board.throttled[slot->id];
+    uint32_t passed_over_cycles = slot->passed_over_cycles + uncharged_offers(slot->sub_core, slot) - issues;
     if (slot->hold_stall == STALL_DISPATCH_STALL) {
         issue->dispatch_cycles += (uint32_t)(released_cycle - slot->waiting_since);
     } else {
@@ -35,11 +36,16 @@ void trace_wait(WarpSlot *slot, uint64_t now_cycle)
     }
     issue->operand_cycles += (uint32_t)(awake_cycle - released_cycle);
     issue->ready_cycles += ready_cycles;
-    issue->throttled_cycles += MIN(throttled_cycles, ready_cycles);
+    issue->throttled_cycles += ready_cycles - MIN(passed_over_cycles, ready_cycles);
     issue->operand_stall = scoreboard_stall(slot->operands);
-    issue->throttle_stall = slot->tenant->ops[slot->next->op].port_stall;
+    issue->throttle_stall = slot->timed->port_stall;
     slot->waiting_since = now_cycle;
-    slot->throttled_cycles = 0;
+    slot->passed_over_cycles = 0;
+}
+
+void trace_wait(WarpSlot *slot, uint64_t now_cycle)
+{
+    note_wait(slot, now_cycle, false);
 }
 
 static void describe_accesses(const DigestWord *word, TracedIssue *issue)
@@ -63,7 +69,7 @@ void trace_issue(WarpSlot *slot, uint64_t now_cycle)
 {
     Tenant *tenant = slot->tenant;
     const Tracing *tracing = tenant->launch->tracing;
-    trace_wait(slot, now_cycle);
+    note_wait(slot, now_cycle, true);
     TracedIssue issue = *next_issue_of(slot);
     *next_issue_of(slot) = (TracedIssue){ 0 };
     slot->waiting_since = now_cycle + 1;
