@@ -258,16 +258,6 @@ void remove_instr(Instr *instr)
     *(instr->next ? &instr->next->prev : &instr->block->last) = instr->prev;
 }
 
-uint32_t instr_traits(const Instr *instr)
-{
-    if (instr->op.opcode >= OPCODE_COUNT)
-        return instr->op.opcode == IR_ENTRY ? TRAIT_ORDERED : 0;
-    uint32_t traits = opcode_info[instr->op.opcode].traits;
-    if (instr->op.opcode == OP_CALL)
-        traits |= TRAIT_ORDERED | TRAIT_READS_MEMORY | TRAIT_WRITES_MEMORY;
-    return instr->op.flags & FLAG_STRONG ? traits | TRAIT_ORDERED : traits;
-}
-
 bool is_pure(const Instr *instr)
 {
     return !(instr_traits(instr) & ~(uint32_t)TRAIT_COMMUTES) && instr->op.dst_count && instr->op.opcode != IR_PHI;

@@ -224,7 +224,16 @@ Instr *insert_before(Instr *place, Instr *instr);
 Instr *insert_after(Instr *place, Instr *instr);
 void remove_instr(Instr *instr);
 
-uint32_t instr_traits(const Instr *instr);
+static inline uint32_t instr_traits(const Instr *instr)
+{
+    if (instr->op.opcode >= OPCODE_COUNT)
+        return instr->op.opcode == IR_ENTRY ? TRAIT_ORDERED : 0;
+    uint32_t traits = opcode_info[instr->op.opcode].traits;
+    if (instr->op.opcode == OP_CALL)
+        traits |= TRAIT_ORDERED | TRAIT_READS_MEMORY | TRAIT_WRITES_MEMORY;
+    return instr->op.flags & FLAG_STRONG ? traits | TRAIT_ORDERED : traits;
+}
+
 /* Its results depend on its sources alone, and it does nothing else. */
 bool is_pure(const Instr *instr);
 /* dst[0] <- src[0], for a register or a predicate. */

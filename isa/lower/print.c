@@ -6,25 +6,47 @@ static const char *const space_names[] = {
     [SPACE_LOCAL] = "local",     [SPACE_CONSTANT] = "const", [SPACE_PARAM] = "param",
 };
 
-static const char *const constant_formats[] = {
-    [CONSTANT_IMMEDIATE] = "0x%x",    [CONSTANT_PARAM] = "param[%u]",       [CONSTANT_BANK] = "const[%u]",
-    [CONSTANT_LAUNCH] = "launch[%u]", [CONSTANT_SYMBOL_LOW] = "low(var%u)", [CONSTANT_SYMBOL_HIGH] = "high(var%u)",
-};
+/* Every op of every launch is put into words, and printf would be most of that work. */
+static void append_number(GString *text, const char *prefix, uint32_t number, uint32_t base)
+{
+    char digits[sizeof "4294967295"], *first = digits + sizeof digits;
+    do
+        *--first = "0123456789abcdef"[number % base];
+    while (number /= base);
+    while (*prefix)
+        g_string_append_c(text, *prefix++);
+    while (first < digits + sizeof digits)
+        g_string_append_c(text, *first++);
+}
+
+static void append_constant(GString *text, Constant constant)
+{
+    static const char *const around[][2] = {
+        [CONSTANT_IMMEDIATE] = { "0x", "" },        [CONSTANT_PARAM] = { "param[", "]" },
+        [CONSTANT_BANK] = { "const[", "]" },        [CONSTANT_LAUNCH] = { "launch[", "]" },
+        [CONSTANT_SYMBOL_LOW] = { "low(var", ")" }, [CONSTANT_SYMBOL_HIGH] = { "high(var", ")" },
+    };
+    append_number(text, around[constant.kind][0], constant.value, constant.kind == CONSTANT_IMMEDIATE ? 16 : 10);
+    g_string_append(text, around[constant.kind][1]);
+}
 
 /* An operand is a letter and a number, or with no letter a constant. */
 static void append_operand(GString *text, uint32_t modifiers, const char *letter, Constant constant)
 {
-    const char *bar = modifiers & OPERAND_ABS ? "|" : "";
     if (modifiers & OPERAND_NOT)
         g_string_append_c(text, letter && letter[0] == 'p' ? '!' : '~');
-    g_string_append_printf(text, "%s%s", modifiers & OPERAND_NEG ? "-" : "", bar);
+    if (modifiers & OPERAND_NEG)
+        g_string_append_c(text, '-');
+    if (modifiers & OPERAND_ABS)
+        g_string_append_c(text, '|');
     if (!letter)
-        g_string_append_printf(text, constant_formats[constant.kind], constant.value);
+        append_constant(text, constant);
     else if (strcmp(letter, "pt") == 0 || letter[0] == '_')
         g_string_append(text, letter);
     else
-        g_string_append_printf(text, "%s%u", letter, constant.value);
-    g_string_append(text, bar);
+        append_number(text, letter, constant.value, 10);
+    if (modifiers & OPERAND_ABS)
+        g_string_append_c(text, '|');
 }
 
 static void append_name(GString *text, const Op *op)
@@ -34,13 +56,15 @@ static void append_name(GString *text, const Op *op)
         g_string_append(text, lowering_names[op->opcode - OPCODE_COUNT]);
         return;
     }
-    g_string_append_printf(text, "%s%s", op->pipe == PIPE_UNIFORM ? "u" : "", opcode_info[op->opcode].name);
+    if (op->pipe == PIPE_UNIFORM)
+        g_string_append_c(text, 'u');
+    g_string_append(text, opcode_info[op->opcode].name);
     if (op->access_bytes)
-        g_string_append_printf(text, ".%s", space_names[op->space]);
+        g_string_append(g_string_append_c(text, '.'), space_names[op->space]);
     if (op->access_bytes && op->access_bytes != 4)
-        g_string_append_printf(text, ".%u", op->access_bytes * 8U);
+        append_number(text, ".", op->access_bytes * 8U, 10);
     if (op->variant)
-        g_string_append_printf(text, ".0x%x", op->variant);
+        append_number(text, ".0x", op->variant, 16);
 }
 
 static const char *separator(uint32_t index, uint32_t result_count)
@@ -50,10 +74,13 @@ static const char *separator(uint32_t index, uint32_t result_count)
 
 static void append_immediate(GString *text, const Op *op)
 {
-    if (op->opcode == OP_BRANCH || op->opcode == OP_CALL)
-        g_string_append_printf(text, " to %d", op->immediate);
-    else if (op->immediate)
-        g_string_append_printf(text, " (%+d)", op->immediate);
+    uint32_t bits = (uint32_t)op->immediate;
+    if (op->opcode == OP_BRANCH || op->opcode == OP_CALL) {
+        append_number(text, " to ", bits, 10);
+    } else if (bits) {
+        append_number(text, op->immediate < 0 ? " (-" : " (+", op->immediate < 0 ? -bits : bits, 10);
+        g_string_append_c(text, ')');
+    }
 }
 
 static void append_machine_operand(GString *text, const Program *program, Operand operand)

@@ -109,10 +109,18 @@ static uint32_t preferred_bank(const Allocator *allocator, uint32_t id)
     return cost[0] == cost[1] ? BANKS : cost[1] < cost[0];
 }
 
+/* Variables are asked about in the order in which their lives start, so what ended before this one can be forgotten. */
 static bool is_free(const Allocator *allocator, uint32_t id, uint32_t number)
 {
     const GArray *file = allocator->files[variable_at(allocator, id)->class];
-    return number >= file->len || !ranges_conflict(&g_array_index(file, Range, number), &allocator->ranges[id]);
+    if (number >= file->len)
+        return true;
+    Range *taken = &g_array_index(file, Range, number);
+    const Range *wanted = &allocator->ranges[id];
+    while (taken->count && taken->segments[0].end <= wanted->segments[0].start)
+        *taken = (Range){ taken->segments + 1, taken->count - 1, taken->capacity - 1 };
+    bool is_busy_at_start = taken->count && taken->segments[0].start < wanted->segments[0].end;
+    return !is_busy_at_start && !ranges_conflict(taken, wanted);
 }
 
 static uint32_t choose_register(const Allocator *allocator, uint32_t id)

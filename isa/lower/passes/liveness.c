@@ -1,24 +1,18 @@
 /* Each variable is followed backwards from its uses, in leaps over the stretches of blocks that do not touch it. */
 #include "isa/lower/passes/liveness.h"
+#include "isa/lower/passes/stack.h"
 #include "isa/lower/passes/stretches.h"
 
 typedef struct {
     uint32_t key, item;
 } Pair;
 
-/* Not a GArray, since adding to it is most of the work. */
-typedef struct {
-    Pair *all;
-    size_t count, capacity;
-} Pairs;
+typedef STACK_OF(Pair) Pairs;
+typedef STACK_OF(Run) Runs;
 
 static void add_pair(Pairs *pairs, uint32_t key, uint32_t item)
 {
-    if (pairs->count == pairs->capacity) {
-        pairs->capacity = MAX(256, 2 * pairs->capacity);
-        pairs->all = g_renew(Pair, pairs->all, pairs->capacity);
-    }
-    pairs->all[pairs->count++] = (Pair){ key, item };
+    *STACK_PUSH(*pairs) = (Pair){ key, item };
 }
 
 /* Groups the items by key, keeping their order, and frees the pairs. */
@@ -26,14 +20,14 @@ static Lists group_pairs(Pairs *pairs, uint32_t key_count)
 {
     Lists lists = { g_new0(uint32_t, key_count + 2), g_new(uint32_t, pairs->count + 1) };
     for (size_t i = 0; i < pairs->count; i++)
-        lists.first[pairs->all[i].key + 2]++;
+        lists.first[pairs->at[i].key + 2]++;
     for (uint32_t key = 0; key < key_count; key++)
         lists.first[key + 2] += lists.first[key + 1];
     for (size_t i = 0; i < pairs->count; i++) {
-        Pair pair = pairs->all[i];
+        Pair pair = pairs->at[i];
         lists.items[lists.first[pair.key + 1]++] = pair.item;
     }
-    g_free(pairs->all);
+    g_free(pairs->at);
     return lists;
 }
 
@@ -125,8 +119,18 @@ typedef struct {
     uint32_t *reached; /* by block: the last variable, plus one, that was followed to its entry */
     uint32_t *work;
     uint32_t work_count;
-    Pairs found; /* (first point, end) */
+    Runs found; /* in no order, and they may overlap */
 } Search;
+
+/* Most touch the one before, and joining those at once leaves little to sort. */
+static void add_found(Search *search, Run run)
+{
+    Run *last = search->found.count ? &search->found.at[search->found.count - 1] : NULL;
+    if (last && run.first <= last->end && last->first <= run.end)
+        *last = (Run){ MIN(run.first, last->first), MAX(run.end, last->end) };
+    else
+        *STACK_PUSH(search->found) = run;
+}
 
 static void reach_entry(Search *search, uint32_t block)
 {
@@ -140,40 +144,40 @@ static void follow_block(Search *search, const Block *block)
 {
     uint32_t untouched = MAX(after_last_kill(search->live, search->id, block->index), search->earliest);
     uint32_t start = longest_stretch(search->stretches, block->index, untouched);
-    add_pair(&search->found, 2 * start, entry_point(block) + 1);
+    add_found(search, (Run){ 2 * start, entry_point(block) + 1 });
     reach_entry(search, start);
     for (uint32_t i = 0; i < block->pred_count; i++) {
         uint32_t pred = block->preds[i]->index;
         if ((start <= pred && pred < block->index) || pred + 1 < search->earliest)
             continue;
-        add_pair(&search->found, 2 * pred + 1, 2 * pred + 2);
+        add_found(search, (Run){ 2 * pred + 1, 2 * pred + 2 });
         if (after_last_kill(search->live, search->id, pred + 1) != pred + 1)
             reach_entry(search, pred);
     }
 }
 
-static int compare_pairs(const void *first, const void *second)
+static int compare_runs(const void *first, const void *second)
 {
-    const Pair *a = first;
-    const Pair *b = second;
-    return (a->key > b->key) - (a->key < b->key);
+    const Run *a = first;
+    const Run *b = second;
+    return (a->first > b->first) - (a->first < b->first);
 }
 
 /* Sorts and joins what was found. */
-static void add_runs(Pairs *found, GArray *runs)
+static void add_runs(Runs *found, Runs *runs)
 {
     if (!found->count)
         return;
-    qsort(found->all, found->count, sizeof(Pair), compare_pairs);
-    Run run = { found->all[0].key, found->all[0].item };
-    for (size_t i = 1; i < found->count; i++) {
-        if (found->all[i].key > run.end) {
-            g_array_append_val(runs, run);
-            run.first = found->all[i].key;
+    qsort(found->at, found->count, sizeof(Run), compare_runs);
+    Run run = found->at[0];
+    for (uint32_t i = 1; i < found->count; i++) {
+        if (found->at[i].first > run.end) {
+            *STACK_PUSH(*runs) = run;
+            run.first = found->at[i].first;
         }
-        run.end = MAX(run.end, found->all[i].item);
+        run.end = MAX(run.end, found->at[i].end);
     }
-    g_array_append_val(runs, run);
+    *STACK_PUSH(*runs) = run;
     found->count = 0;
 }
 
@@ -187,7 +191,7 @@ Liveness find_liveness(const Function *function)
     g_autofree uint32_t *reached = g_new0(uint32_t, block_count);
     g_autofree uint32_t *work = g_new(uint32_t, block_count);
     Search search = { .live = &live, .stretches = stretches, .reached = reached, .work = work };
-    GArray *runs = g_array_sized_new(false, false, sizeof(Run), 1);
+    Runs runs = { g_new(Run, 1), 0, 1 };
     for (uint32_t id = 0; id < variable_count; id++) {
         search.id = id;
         search.earliest = earliest[id];
@@ -195,11 +199,11 @@ Liveness find_liveness(const Function *function)
             reach_entry(&search, reads.items[i]);
         while (search.work_count)
             follow_block(&search, block_at(function, work[--search.work_count]));
-        add_runs(&search.found, runs);
-        live.first_run[id + 1] = runs->len;
+        add_runs(&search.found, &runs);
+        live.first_run[id + 1] = runs.count;
     }
-    live.runs = (Run *)(void *)g_array_free(runs, false);
-    g_free(search.found.all);
+    live.runs = runs.at;
+    g_free(search.found.at);
     lists_clear(&reads);
     return live;
 }

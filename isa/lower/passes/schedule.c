@@ -53,7 +53,7 @@ static void count_reads_done(const Window *window, const Node *node)
 /* Once every op's reads have been counted as done. */
 static void restore_reads(const Window *window)
 {
-    for (uint32_t i = 0; i < window->reads->len; i++)
+    for (uint32_t i = 0; i < window->reads.count; i++)
         read_lifetime(window, i)->reads++;
 }
 
@@ -130,7 +130,7 @@ static void start_frontier(const Window *window, Frontier *frontier)
 {
     memset(frontier->first_waiter, 0, (window->count + 2) * sizeof(uint32_t));
     frontier->ready_count = 0;
-    for (uint32_t i = 0; i < window->dependences->len; i++)
+    for (uint32_t i = 0; i < window->dependences.count; i++)
         frontier->first_waiter[dependence_at(window, i).from + 2]++;
     for (uint32_t index = 0; index < window->count; index++)
         frontier->first_waiter[index + 2] += frontier->first_waiter[index + 1];
@@ -156,7 +156,7 @@ static void place_on_frontier(Sinking *sinking, Frontier *frontier, uint32_t ind
 /* Keeps to an order, but for each op that ends as many lives as it starts: that goes as soon as it can. */
 static void free_registers_early(const Window *window, const uint32_t *order, uint32_t *new_order)
 {
-    g_autofree uint32_t *waiters = g_new(uint32_t, window->dependences->len + 1);
+    g_autofree uint32_t *waiters = g_new(uint32_t, window->dependences.count + 1);
     Frontier frontier;
     frontier.waiters = waiters;
     start_frontier(window, &frontier);
@@ -213,6 +213,7 @@ typedef struct {
     uint32_t issue_cycle;   /* once it is placed */
     uint32_t ready_cycle;   /* as far as `waits_for` */
     uint32_t waits_for;     /* the first of its dependences that may not be placed yet */
+    uint32_t hurdle;        /* the op that it was last seen to wait for, plus one */
     int32_t registers;      /* live after it, if all the ops left keep their order */
     bool placed;
 } Slot;
@@ -240,11 +241,14 @@ static void measure(const Window *window, Slot *slots)
     }
 }
 
-static bool is_ready(const Window *window, Slot *slots, uint32_t index)
+static inline bool is_ready(const Window *window, Slot *slots, uint32_t index)
 {
     Slot *slot = &slots[index];
+    if (slot->hurdle && !slots[slot->hurdle - 1].placed)
+        return false;
     for (; slot->waits_for < window->nodes[index].dependence_end; slot->waits_for++) {
         Dependence dependence = dependence_at(window, slot->waits_for);
+        slot->hurdle = dependence.from + 1;
         if (!slots[dependence.from].placed)
             return false;
         slot->ready_cycle = MAX(slot->ready_cycle, slots[dependence.from].issue_cycle + dependence.latency_cycles);
@@ -322,12 +326,15 @@ static void hide_latency(Window *window, uint32_t *order, void *context)
 
 void schedule_reloads(Function *function, uint32_t registers)
 {
-    reorder_windows(function, hide_latency, &(Target){ (int32_t)registers, true });
+    g_auto(Liveness) live = find_liveness(function);
+    reorder_windows(function, &live, hide_latency, &(Target){ (int32_t)registers, true });
 }
 
 void schedule(Function *function)
 {
     int32_t peak = 0;
-    reorder_windows(function, sink_values, &peak);
-    reorder_windows(function, hide_latency, &(Target){ (int32_t)register_target(function, (uint32_t)peak), false });
+    g_auto(Liveness) live = find_liveness(function);
+    reorder_windows(function, &live, sink_values, &peak);
+    reorder_windows(function, &live, hide_latency,
+                    &(Target){ (int32_t)register_target(function, (uint32_t)peak), false });
 }

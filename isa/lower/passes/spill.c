@@ -4,6 +4,7 @@
  * is furthest away gives its own up. A variable keeps its name, and has gaps in its life. */
 #include "isa/lower/passes/passes.h"
 #include "isa/lower/passes/pressure.h"
+#include "isa/lower/passes/stack.h"
 
 #define DEAD UINT32_MAX
 enum {
@@ -40,7 +41,8 @@ typedef struct {
     State *states;       /* by variable */
     uint32_t *residents; /* those that have registers */
     uint32_t resident_count;
-    GArray *later_uses; /* a stack: for each operand left in the block, the next read of it after that op */
+    uint8_t *weights;              /* by variable: see weight_of */
+    STACK_OF(uint32_t) later_uses; /* for each operand left in the block, the next read of it after that op */
 } Spiller;
 
 static void set_residence(Spiller *spiller, uint32_t id, Residence residence)
@@ -58,11 +60,11 @@ static void set_residence(Spiller *spiller, uint32_t id, Residence residence)
 }
 
 /* How willingly a variable gives up its register. Computing one again is much cheaper than a store and a load. */
-static uint64_t idleness(const Spiller *spiller, uint32_t id, uint32_t distance_ops)
+static uint8_t weight_of(const Spiller *spiller, uint32_t id)
 {
     if (g_array_index(spiller->function->variables, Variable, id).fixed)
         return 0;
-    return (uint64_t)distance_ops * (can_recompute(spiller->homes, id) ? RECIPE_WEIGHT : 1);
+    return can_recompute(spiller->homes, id) ? RECIPE_WEIGHT : 1;
 }
 
 static void evict(Spiller *spiller, uint32_t id, Instr *place)
@@ -80,7 +82,7 @@ static void make_room(Spiller *spiller, Instr *instr, uint32_t now, uint32_t wan
         uint32_t victim = 0;
         for (uint32_t i = 0; i < spiller->resident_count; i++) {
             uint32_t id = spiller->residents[i];
-            uint64_t idle = idleness(spiller, id, spiller->states[id].next_use - now);
+            uint64_t idle = (uint64_t)(spiller->states[id].next_use - now) * spiller->weights[id];
             if (idle > most) {
                 most = idle;
                 victim = id;
@@ -91,7 +93,7 @@ static void make_room(Spiller *spiller, Instr *instr, uint32_t now, uint32_t wan
         evict(spiller, victim, instr);
         uint32_t other = other_half(spiller->homes, victim);
         if (spiller->states[other].residence >= CLEAN &&
-            spiller->states[other].next_use == spiller->states[victim].next_use && idleness(spiller, other, 1))
+            spiller->states[other].next_use == spiller->states[victim].next_use && spiller->weights[other])
             evict(spiller, other, instr);
     }
 }
@@ -146,8 +148,8 @@ static void visit_instr(Spiller *spiller, Instr *instr)
     uint32_t now = instr->position, births = 0;
     restore_sources(spiller, instr, now);
     uint32_t operand_count = instr->op.dst_count + 1U + instr->op.src_count;
-    spiller->later_uses->len -= operand_count;
-    const uint32_t *later = &g_array_index(spiller->later_uses, uint32_t, spiller->later_uses->len);
+    spiller->later_uses.count -= operand_count;
+    const uint32_t *later = spiller->later_uses.at + spiller->later_uses.count;
     FOR_USES (use, instr) {
         if (!takes_register(spiller->function, *use))
             continue;
@@ -189,8 +191,7 @@ static void stack_later_uses(Spiller *spiller, const Block *block)
         FOR_OPERANDS (value, instr) {
             if (is_variable(*value))
                 meet_spilled(spiller, block, value->id);
-            uint32_t later = is_variable(*value) ? spiller->states[value->id].next_use : DEAD;
-            g_array_append_val(spiller->later_uses, later);
+            *STACK_PUSH(spiller->later_uses) = is_variable(*value) ? spiller->states[value->id].next_use : DEAD;
             if (is_variable(*value) && !is_read(instr, value))
                 spiller->states[value->id].next_use = DEAD;
         }
@@ -242,13 +243,16 @@ static void spill_to_fit(Function *function, const Liveness *live, const uint32_
     g_autofree bool *spilled = choose_spilled(function, live, homes, peaks, room);
     g_autofree State *states = g_new(State, variable_count);
     g_autofree uint32_t *residents = g_new(uint32_t, variable_count);
-    g_autoptr(GArray) later_uses = g_array_new(false, false, sizeof(uint32_t));
+    g_autofree uint8_t *weights = g_new(uint8_t, variable_count);
     g_auto(LiveWalk) kept = live_walk_start(live, spilled);
-    Spiller spiller = { function, live, homes, spilled, &kept, room, states, residents, 0, later_uses };
-    for (uint32_t id = 0; id < variable_count; id++)
+    Spiller spiller = { function, live, homes, spilled, &kept, room, states, residents, 0, weights, { 0 } };
+    for (uint32_t id = 0; id < variable_count; id++) {
         states[id] = (State){ .next_use = DEAD };
+        weights[id] = weight_of(&spiller, id);
+    }
     FOR_BLOCKS (block, function)
         visit_block(&spiller, block);
+    g_free(spiller.later_uses.at);
 }
 
 void spill(Function *function)

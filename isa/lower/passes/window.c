@@ -1,5 +1,4 @@
 #include "isa/lower/passes/window.h"
-#include "isa/lower/passes/liveness.h"
 
 enum { NONE = -1, MAX_UNORDERED_ACCESSES = 96 };
 
@@ -18,6 +17,18 @@ typedef struct {
     int32_t earlier;
 } Reader;
 
+/* What tells one access to memory from another. */
+typedef struct {
+    uint32_t node;
+    bool spills, is_plain; /* the rest is known only of a plain load or store */
+    uint8_t space;
+    int32_t offset_bytes, bytes;
+    struct {
+        uint32_t id, form; /* of the Value */
+        int32_t writer;
+    } base[2];
+} Access;
+
 typedef struct {
     Window *window;
     Track *tracks;
@@ -25,10 +36,10 @@ typedef struct {
     Sighting *sightings;
     uint32_t window_stamp;
     uint32_t live_registers;
-    GArray *readers;
-    uint32_t accesses[2][MAX_WINDOW_OPS], access_count[2]; /* since the last ordered op: reads, and writes */
+    STACK_OF(Reader) readers;
+    Access accesses[2][MAX_WINDOW_OPS]; /* since the last ordered op: reads, and writes */
+    uint32_t access_count[2];
     int32_t last_ordered, last_collective, last_wgmma_wait;
-    int32_t base_writers[MAX_WINDOW_OPS][2]; /* by node: of the words of its address */
 } Walk;
 
 uint32_t result_latency_cycles(const Function *function, const Instr *instr)
@@ -46,26 +57,26 @@ static void note_read(Walk *walk, Value value, uint32_t node)
     bool *flag = live_flag(walk->live, walk->sightings, window->nodes[node].instr->block, value.id), is_live = *flag;
     if (!is_live || track->lifetime_window != walk->window_stamp) {
         Lifetime lifetime = { 0, is_live, node };
-        track->lifetime = window->lifetimes->len;
+        track->lifetime = window->lifetimes.count;
         track->lifetime_window = walk->window_stamp;
-        g_array_append_val(window->lifetimes, lifetime);
+        *STACK_PUSH(window->lifetimes) = lifetime;
     }
     *flag = true;
     walk->live_registers += !is_live;
-    for (uint32_t i = window->nodes[node].first_read; i < window->reads->len && i < window->nodes[node].first_read + 8;
+    for (uint32_t i = window->nodes[node].first_read; i < window->reads.count && i < window->nodes[node].first_read + 8;
          i++) {
-        if (g_array_index(window->reads, uint32_t, i) == track->lifetime)
+        if (window->reads.at[i] == track->lifetime)
             return;
     }
-    g_array_index(window->lifetimes, Lifetime, track->lifetime).reads++;
-    g_array_append_val(window->reads, track->lifetime);
+    window->lifetimes.at[track->lifetime].reads++;
+    *STACK_PUSH(window->reads) = track->lifetime;
 }
 
 /* Steps the set of live registers back over one op. */
 static void walk_back(Walk *walk, uint32_t index)
 {
     Node *node = &walk->window->nodes[index];
-    node->first_read = walk->window->reads->len;
+    node->first_read = walk->window->reads.count;
     node->births = 0;
     FOR_RESULTS (result, node->instr) {
         if (!takes_register(walk->window->function, *result) || result->merges)
@@ -79,7 +90,7 @@ static void walk_back(Walk *walk, uint32_t index)
         if (takes_register(walk->window->function, *value) && is_read(node->instr, value))
             note_read(walk, *value, index);
     }
-    node->read_end = walk->window->reads->len;
+    node->read_end = walk->window->reads.count;
 }
 
 static void depend(Walk *walk, int32_t from, uint32_t to, bool on_result)
@@ -89,7 +100,7 @@ static void depend(Walk *walk, int32_t from, uint32_t to, bool on_result)
     Window *window = walk->window;
     Dependence dependence = { (uint32_t)from,
                               on_result ? result_latency_cycles(window->function, window->nodes[from].instr) : 0 };
-    g_array_append_val(window->dependences, dependence);
+    *STACK_PUSH(window->dependences) = dependence;
 }
 
 static Track *access_track(Walk *walk, Value value)
@@ -105,9 +116,6 @@ static Track *access_track(Walk *walk, Value value)
 static void depend_on_registers(Walk *walk, uint32_t index)
 {
     const Instr *instr = walk->window->nodes[index].instr;
-    for (uint32_t i = 0; i < 2; i++)
-        walk->base_writers[index][i] =
-            i < instr->op.src_count && is_variable(instr->src[i]) ? access_track(walk, instr->src[i])->writer : NONE;
     FOR_USES (use, instr) {
         if (!is_variable(*use))
             continue;
@@ -116,16 +124,16 @@ static void depend_on_registers(Walk *walk, uint32_t index)
         if (track->from_wgmma)
             depend(walk, walk->last_wgmma_wait, index, false);
         Reader reader = { index, track->last_reader };
-        track->last_reader = (int32_t)walk->readers->len;
-        g_array_append_val(walk->readers, reader);
+        track->last_reader = (int32_t)walk->readers.count;
+        *STACK_PUSH(walk->readers) = reader;
     }
     FOR_RESULTS (result, instr) {
         if (!is_variable(*result))
             continue;
         Track *track = access_track(walk, *result);
         depend(walk, track->writer, index, true);
-        for (int32_t i = track->last_reader; i != NONE; i = g_array_index(walk->readers, Reader, i).earlier)
-            depend(walk, (int32_t)g_array_index(walk->readers, Reader, i).node, index, false);
+        for (int32_t i = track->last_reader; i != NONE; i = walk->readers.at[i].earlier)
+            depend(walk, (int32_t)walk->readers.at[i].node, index, false);
         track->writer = (int32_t)index;
         track->last_reader = NONE;
     }
@@ -136,27 +144,42 @@ static bool is_load_or_store(const Op *op)
     return op->opcode == OP_LOAD || op->opcode == OP_STORE;
 }
 
-/* Like ptxas, this tells two accesses apart only by their spaces, or by their offsets from one base. */
-static bool may_overlap(const Walk *walk, uint32_t first, uint32_t second)
+/* Before the op's own results are noted, since one of them may be its base. */
+static Access describe_access(Walk *walk, uint32_t index)
 {
-    const Instr *a = walk->window->nodes[first].instr;
-    const Instr *b = walk->window->nodes[second].instr;
-    if (a->spills != b->spills)
-        return false;
-    if (!is_load_or_store(&a->op) || !is_load_or_store(&b->op))
-        return true;
-    if (a->op.space != b->op.space)
-        return spaces_overlap((Space)a->op.space, (Space)b->op.space);
-    for (uint32_t i = 0; i < (a->op.space <= SPACE_GLOBAL ? 2U : 1U); i++) {
-        if (!same_value(a->src[i], b->src[i]) || walk->base_writers[first][i] != walk->base_writers[second][i])
-            return true;
+    const Instr *instr = walk->window->nodes[index].instr;
+    const Op *op = &instr->op;
+    Access access = { .node = index,
+                      .spills = instr->spills,
+                      .is_plain = is_load_or_store(op),
+                      .space = op->space,
+                      .offset_bytes = op->immediate,
+                      .bytes = op->access_bytes };
+    for (uint32_t i = 0; access.is_plain && i < (op->space <= SPACE_GLOBAL ? 2U : 1U); i++) {
+        Value word = instr->src[i];
+        access.base[i].id = word.id;
+        access.base[i].form = (uint32_t)(word.kind << 16 | word.modifiers << 8 | word.constant);
+        access.base[i].writer = is_variable(word) ? access_track(walk, word)->writer : NONE;
     }
-    int64_t distance = (int64_t)b->op.immediate - a->op.immediate;
-    return distance < a->op.access_bytes && -distance < b->op.access_bytes;
+    return access;
 }
 
-static void depend_on_memory(Walk *walk, uint32_t index)
+/* Like ptxas, this tells two accesses apart only by their spaces, or by their offsets from one base. */
+static bool may_overlap(const Access *a, const Access *b)
 {
+    if (a->spills != b->spills)
+        return false;
+    if (!a->is_plain || !b->is_plain)
+        return true;
+    if (a->space != b->space)
+        return spaces_overlap((Space)a->space, (Space)b->space);
+    int64_t distance = (int64_t)b->offset_bytes - a->offset_bytes;
+    return (distance < a->bytes && -distance < b->bytes) || memcmp(a->base, b->base, sizeof a->base) != 0;
+}
+
+static void depend_on_memory(Walk *walk, const Access *access)
+{
+    uint32_t index = access->node;
     const Instr *instr = walk->window->nodes[index].instr;
     uint32_t traits = instr_traits(instr);
     bool writes = traits & TRAIT_WRITES_MEMORY;
@@ -176,8 +199,8 @@ static void depend_on_memory(Walk *walk, uint32_t index)
     depend(walk, walk->last_ordered, index, false);
     for (uint32_t list = !ordered && !writes; list < 2; list++) {
         for (uint32_t i = 0; i < walk->access_count[list]; i++) {
-            if (ordered || may_overlap(walk, walk->accesses[list][i], index))
-                depend(walk, (int32_t)walk->accesses[list][i], index, false);
+            if (ordered || may_overlap(&walk->accesses[list][i], access))
+                depend(walk, (int32_t)walk->accesses[list][i].node, index, false);
         }
     }
     if (ordered) {
@@ -187,7 +210,7 @@ static void depend_on_memory(Walk *walk, uint32_t index)
             walk->last_wgmma_wait = (int32_t)index;
         walk->access_count[0] = walk->access_count[1] = 0;
     } else {
-        walk->accesses[writes][walk->access_count[writes]++] = index;
+        walk->accesses[writes][walk->access_count[writes]++] = *access;
     }
 }
 
@@ -224,18 +247,16 @@ static void build_window(Walk *walk, Instr *last)
     walk->window_stamp++;
     walk->last_ordered = walk->last_collective = walk->last_wgmma_wait = NONE;
     walk->access_count[0] = walk->access_count[1] = 0;
-    g_array_set_size(walk->readers, 0);
-    g_array_set_size(window->dependences, 0);
-    g_array_set_size(window->reads, 0);
-    g_array_set_size(window->lifetimes, 0);
+    walk->readers.count = window->dependences.count = window->reads.count = window->lifetimes.count = 0;
     for (uint32_t i = window->count; i--;)
         walk_back(walk, i);
     window->registers_at_start = walk->live_registers;
     for (uint32_t i = 0; i < window->count; i++) {
-        window->nodes[i].first_dependence = window->dependences->len;
+        window->nodes[i].first_dependence = window->dependences.count;
+        Access access = describe_access(walk, i);
         depend_on_registers(walk, i);
-        depend_on_memory(walk, i);
-        window->nodes[i].dependence_end = window->dependences->len;
+        depend_on_memory(walk, &access);
+        window->nodes[i].dependence_end = window->dependences.count;
     }
 }
 
@@ -269,21 +290,20 @@ static void mark_wgmma_results(const Function *function, Track *tracks)
     }
 }
 
-void reorder_windows(Function *function, WindowVisitor *visit, void *context)
+void reorder_windows(Function *function, const Liveness *live, WindowVisitor *visit, void *context)
 {
-    g_auto(Liveness) live = find_liveness(function);
     g_autofree Track *tracks = g_new0(Track, function->variables->len + 1);
-    g_autoptr(GArray) dependences = g_array_new(false, false, sizeof(Dependence));
-    g_autoptr(GArray) reads = g_array_new(false, false, sizeof(uint32_t));
-    g_autoptr(GArray) lifetimes = g_array_new(false, false, sizeof(Lifetime));
-    g_autoptr(GArray) readers = g_array_new(false, false, sizeof(Reader));
-    Window window = { .function = function, .dependences = dependences, .reads = reads, .lifetimes = lifetimes };
+    Window window = { .function = function };
     g_autofree Sighting *sightings = g_new0(Sighting, function->variables->len + 1);
-    g_autofree uint32_t *live_registers = count_live_registers(&live);
-    Walk walk = { .window = &window, .tracks = tracks, .live = &live, .sightings = sightings, .readers = readers };
+    g_autofree uint32_t *live_registers = count_live_registers(live);
+    Walk walk = { .window = &window, .tracks = tracks, .live = live, .sightings = sightings };
     mark_wgmma_results(function, tracks);
     FOR_BLOCKS (block, function) {
         walk.live_registers = live_registers[exit_point(block)];
         reorder_block(&walk, block, visit, context);
     }
+    g_free(window.dependences.at);
+    g_free(window.reads.at);
+    g_free(window.lifetimes.at);
+    g_free(walk.readers.at);
 }

@@ -2,7 +2,8 @@
 #ifndef ISA_LOWER_PASSES_WINDOW_H
 #define ISA_LOWER_PASSES_WINDOW_H
 
-#include "isa/lower/ir.h"
+#include "isa/lower/passes/liveness.h"
+#include "isa/lower/passes/stack.h"
 
 enum { MAX_WINDOW_OPS = 1024 };
 
@@ -29,26 +30,27 @@ typedef struct {
     Function *function;
     Node nodes[MAX_WINDOW_OPS]; /* in their present order */
     uint32_t count;
-    GArray *dependences;
-    GArray *reads; /* indices into `lifetimes` */
-    GArray *lifetimes;
+    STACK_OF(Dependence) dependences;
+    STACK_OF(uint32_t) reads; /* indices into `lifetimes` */
+    STACK_OF(Lifetime) lifetimes;
     uint32_t registers_at_start;
 } Window;
 
 /* The visitor puts in `order` the indices of all the nodes, in the order that their ops are to have. */
 typedef void WindowVisitor(Window *window, uint32_t *order, void *context);
-void reorder_windows(Function *function, WindowVisitor *visit, void *context);
+/* Leaves the liveness as it is. */
+void reorder_windows(Function *function, const Liveness *live, WindowVisitor *visit, void *context);
 
 uint32_t result_latency_cycles(const Function *function, const Instr *instr);
 
 static inline Dependence dependence_at(const Window *window, uint32_t index)
 {
-    return g_array_index(window->dependences, Dependence, index);
+    return window->dependences.at[index];
 }
 
 static inline Lifetime *read_lifetime(const Window *window, uint32_t read)
 {
-    return &g_array_index(window->lifetimes, Lifetime, g_array_index(window->reads, uint32_t, read));
+    return &window->lifetimes.at[window->reads.at[read]];
 }
 
 #endif
