@@ -298,3 +298,32 @@ uint32_t number_instrs(Function *function)
     }
     return count;
 }
+
+static void move_to_new_memory(Function *function, const Instr *instr)
+{
+    size_t operand_bytes = (instr->op.dst_count + 1U + instr->op.src_count) * sizeof(Value);
+    Instr *moved = ir_alloc(function->lowering, sizeof *moved + operand_bytes);
+    *moved = *instr;
+    moved->dst = (Value *)(moved + 1);
+    moved->guard = moved->dst + instr->op.dst_count;
+    moved->src = moved->guard + 1;
+    memcpy(moved->dst, instr->dst, instr->op.dst_count * sizeof(Value));
+    memcpy(moved->guard, instr->guard, (1U + instr->op.src_count) * sizeof(Value));
+    *(moved->prev ? &moved->prev->next : &moved->block->first) = moved;
+    *(moved->next ? &moved->next->prev : &moved->block->last) = moved;
+    FOR_RESULTS (result, moved) {
+        if (def_of(function, *result) == instr)
+            variable_of(function, *result)->def = moved;
+    }
+}
+
+void pack_instrs(Function *function)
+{
+    enum { CACHED_VARIABLES = 4096 };
+    if (function->variables->len <= CACHED_VARIABLES)
+        return;
+    FOR_BLOCKS (block, function) {
+        FOR_INSTRS (instr, block)
+            move_to_new_memory(function, instr);
+    }
+}

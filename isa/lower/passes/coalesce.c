@@ -106,4 +106,5 @@ void leave_ssa(Function *function)
     }
     rename_to_leaders(function, leaders);
     clean_flow(function);
+    pack_instrs(function);
 }

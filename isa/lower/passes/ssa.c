@@ -168,6 +168,7 @@ void enter_ssa(Function *function)
     }
     for (uint32_t id = 0; id < old_count; id++)
         g_clear_pointer(&names[id].earlier, g_array_unref);
+    pack_instrs(function);
     drop_variables(function, old_count);
     count_uses(function);
 }
