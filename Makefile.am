@@ -154,6 +154,13 @@ exec_op_sources = \
 	isa/exec/texture/ops.c \
 	$(NULL)
 
+host_sources = \
+	sim/host/batch.c \
+	sim/host/files.c \
+	sim/host/interrupt.c \
+	sim/host/json.c \
+	$(NULL)
+
 config_sources = \
 	sim/config/conflicts.c \
 	sim/config/ini_file.c \
@@ -311,12 +318,10 @@ program_sources = \
 	$(NULL)
 
 hardware_sources = \
-	sim/hardware/batch.c \
 	sim/hardware/cases.c \
 	sim/hardware/driver.c \
 	sim/hardware/execution.c \
 	sim/hardware/fixed_memory.c \
-	sim/hardware/json.c \
 	sim/hardware/judge.c \
 	sim/hardware/output.c \
 	sim/hardware/profiler.c \
@@ -514,7 +519,7 @@ libgpusim_a_SOURCES = $(isa_sources) $(ptx_sources) $(lower_sources) $(exec_sour
 	$(stats_sources) $(sm_sources) $(memory_sources) $(device_sources) $(workload_sources) $(hardware_sources) \
 	$(calibrate_sources)
 libgpusim_a_SOURCES += $(program_sources)
-libgpusim_a_SOURCES += $(fabric_sources)
+libgpusim_a_SOURCES += $(fabric_sources) $(host_sources)
 libgpusim_a_SOURCES += $(compare_sources) $(format_sources) $(sweep_sources)
 libgpusim_a_LIBADD = $(libportable_a_OBJECTS)
 EXTRA_libgpusim_a_DEPENDENCIES = $(libgpusim_a_LIBADD)

@@ -6,7 +6,7 @@
 #include "sim/calibrate/benchmarks.h"
 #include "sim/config/config.h"
 #include "sim/hardware/driver.h"
-#include "sim/hardware/json.h"
+#include "sim/host/json.h"
 
 typedef struct {
     const char *kernel;

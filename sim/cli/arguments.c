@@ -1,11 +1,7 @@
 #include "sim/cli/arguments.h"
 
-#include "sim/stats/sql.h"
-
-#include <errno.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 void arguments_add(Arguments *arguments, const GOptionEntry *entries, size_t count)
 {
@@ -158,18 +154,4 @@ char *arguments_quote(char **words)
         g_string_append_printf(line, "%s%s", word == words ? "" : " ", quoted);
     }
     return g_string_free(line, FALSE);
-}
-
-bool check_writable(const char *path, GError **error)
-{
-    g_autofree char *folder = g_path_get_dirname(path);
-    if (g_file_test(path, G_FILE_TEST_IS_DIR))
-        return input_error(error, path, "cannot write it: it is a folder");
-    return access(g_file_test(path, G_FILE_TEST_EXISTS) ? path : folder, W_OK) == 0 ||
-           input_error(error, path, "cannot write it: %s", g_strerror(errno));
-}
-
-bool check_is_no_database(const char *path, GError **error)
-{
-    return !path || !is_database_file(path) || input_error(error, path, "it is a database, and would be overwritten");
 }

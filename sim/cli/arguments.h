@@ -52,12 +52,6 @@ GArray *option_read_list(const char *what, const char *text, uint64_t min, uint6
 /* "FROM:TO". An end that is left out stays as it is, and so do both if `text` is NULL. */
 bool option_read_window(const char *option, const char *text, uint64_t *first, uint64_t *end, GError **error);
 
-/* For an output, so that a slip in its path shows before a long run, not after it. */
-bool check_writable(const char *path, GError **error);
-
-/* For an output, which may be NULL, so that arguments in the wrong order destroy no results. */
-bool check_is_no_database(const char *path, GError **error);
-
 /* Adds the words that would give another command the same value of this option, if it was given. */
 void option_append_words(const GOptionEntry *entry, GStrvBuilder *words);
 

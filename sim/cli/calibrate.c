@@ -5,6 +5,7 @@
 #include "sim/calibrate/survey.h"
 #include "sim/cli/arguments.h"
 #include "sim/cli/command.h"
+#include "sim/host/files.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -40,12 +41,6 @@ static void print_warning(const char *message)
 static const char *driver_library(const CalibrateWords *given)
 {
     return given->driver ? given->driver : "libcuda.so.1";
-}
-
-static bool write_file(const char *path, const char *text, GError **error)
-{
-    g_autoptr(GError) failure = NULL;
-    return g_file_set_contents(path, text, -1, &failure) || input_error(error, path, "%s", failure->message);
 }
 
 static json_t *get_survey(const CalibrateWords *given, const PtxModule *kernels, GError **error)
@@ -161,7 +156,7 @@ static bool calibrate(const CalibrateWords *given, const PtxModule *kernels, cha
         return input_error(error, "--set", "it is for comparing, without --output; put the value in a config instead");
     g_autoptr(json_t) survey = check_patterns(patterns, error) ? get_survey(given, kernels, error) : NULL;
     g_autofree char *saved = survey && given->save ? json_format(survey) : NULL;
-    if (!survey || (saved && !write_file(given->save, saved, error)))
+    if (!survey || (saved && !save_file(given->save, saved, -1, error)))
         return false;
 
     Calibration self = { .kernels = kernels, .survey = survey, .changes_only = given->changes_only };
@@ -169,7 +164,7 @@ static bool calibrate(const CalibrateWords *given, const PtxModule *kernels, cha
     bool ok = given->output ? start_output(&self, given, base, error)
                             : config_load(&self.config, base, (const char *const *)given->overrides, error);
     g_autoptr(GString) text = self.text;
-    return ok && run_benchmarks(&self, patterns, error) && (!text || write_file(given->output, text->str, error));
+    return ok && run_benchmarks(&self, patterns, error) && (!text || save_file(given->output, text->str, -1, error));
 }
 
 bool command_calibrate(char **words, GError **error)

@@ -2,7 +2,8 @@
 #include "sim/compare/compare.h"
 #include "sim/cli/arguments.h"
 #include "sim/cli/command.h"
-#include "sim/hardware/cases.h"
+#include "sim/config/input.h"
+#include "sim/host/files.h"
 
 static const char introduction[] =
     "Examples:\n"

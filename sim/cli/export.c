@@ -2,9 +2,9 @@
 #include "sim/cli/command.h"
 #include "sim/cli/options.h"
 #include "sim/format/csv.h"
+#include "sim/host/files.h"
 #include "sim/stats/sql.h"
 
-#include <errno.h>
 #include <sqlite3.h>
 
 static const char introduction[] = "Examples:\n"
@@ -80,14 +80,10 @@ static bool export_query(Sql *sql, const char *query, const char *output, GError
     if (!statement || !sqlite3_column_count(statement) || !sqlite3_stmt_readonly(statement))
         return sql_commit(sql, error) &&
                input_error(error, "gpusim", "export takes only a query that reads, such as SELECT");
-    FILE *stream = output ? fopen(output, "w") : stdout;
+    FILE *stream = output ? output_open(output, error) : stdout; /* main() checks standard output */
     if (stream)
         write_rows(sql, stream);
-    bool is_written = !output || (stream && !ferror(stream)); /* main() looks at standard output */
-    if (output && stream && fclose(stream) != 0)
-        is_written = false;
-    return (is_written || input_error(error, output, "cannot write it: %s", g_strerror(errno))) &&
-           sql_commit(sql, error);
+    return stream && (!output || output_close(stream, output, error)) && sql_commit(sql, error);
 }
 
 bool command_export(char **words, GError **error)
@@ -106,7 +102,7 @@ bool command_export(char **words, GError **error)
     if (g_strv_length(operands) > 1)
         return input_error(error, "gpusim", "export takes one table, view or query; put a query in quotes");
 
-    g_autoptr(Sql) sql = check_is_no_database(output, error) ? sql_open_to_read(path, error) : NULL;
+    g_autoptr(Sql) sql = check_writable(output, error) ? sql_open_to_read(path, error) : NULL;
     g_autofree char *query = sql ? query_for(sql, *operands ? *operands : "", path, error) : NULL;
     return query && export_query(sql, query, output, error);
 }

@@ -1,6 +1,7 @@
 /* gpusim graph: writes a DOT file, and has Graphviz draw it. */
 #include "sim/cli/command.h"
 #include "sim/cli/report_input.h"
+#include "sim/host/files.h"
 #include "sim/report/dot.h"
 
 #include <inttypes.h>

@@ -3,9 +3,8 @@
 #include "sim/cli/options.h"
 #include "sim/cli/plan.h"
 #include "sim/cli/plugin.h"
+#include "sim/host/files.h"
 #include "sim/policy/registry.h"
-
-#include <errno.h>
 
 static const char introduction[] = "Examples:\n"
                                    "  gpusim init kernel.ptx                     write kernel.launch\n"
@@ -25,12 +24,10 @@ static bool write_text(const char *text, const char *path, bool replaces, const 
         fputs(text, stdout);
         return true;
     }
-    FILE *stream = fopen(path, replaces ? "w" : "wx");
-    if (!stream && errno == EEXIST)
+    if (!replaces && g_file_test(path, G_FILE_TEST_EXISTS))
         return input_error(error, path, "it exists already; --force replaces it, and -o names another file");
-    bool written = stream && fputs(text, stream) >= 0;
-    if ((stream && fclose(stream) != 0) || !written)
-        return input_error(error, path, "cannot write it: %s", g_strerror(errno));
+    if (!check_writable(path, error) || !save_file(path, text, -1, error))
+        return false;
     printf("Wrote %s. %s\n", path, advice);
     return true;
 }

@@ -1,21 +1,11 @@
+#include "sim/host/json.h"
 #include "sim/cli/outcome.h"
-#include "sim/config/input.h"
+#include "sim/host/files.h"
 #include "sim/stats/metrics.h"
 
-#include <errno.h>
-#include <jansson.h>
-#include <math.h>
-
-/* A message may quote a file name or a line that is not UTF-8. */
 static json_t *text_value(const char *text)
 {
-    g_autofree char *valid = text ? g_utf8_make_valid(text, -1) : NULL;
-    return valid ? json_string(valid) : json_null();
-}
-
-static json_t *number_value(double value)
-{
-    return value == floor(value) && fabs(value) < 0x1p53 ? json_integer((json_int_t)value) : json_real(value);
+    return text ? json_from_text(text) : json_null();
 }
 
 static json_t *shape_value(const uint32_t shape[3])
@@ -35,8 +25,8 @@ static json_t *launch_value(const Config *config, const LaunchReport *launch)
     json_object_set_new(object, "block", shape_value(launch->block));
     json_object_set_new(object, "device", json_integer(launch->span.gpu));
     json_object_set_new(object, "stream", json_integer(launch->span.stream));
-    json_object_set_new(object, "start_ns", number_value((double)launch->span.start / PICOSECONDS_PER_NANOSECOND));
-    json_object_set_new(object, "end_ns", number_value((double)launch->span.end / PICOSECONDS_PER_NANOSECOND));
+    json_object_set_new(object, "start_ns", json_from_number((double)launch->span.start / PICOSECONDS_PER_NANOSECOND));
+    json_object_set_new(object, "end_ns", json_from_number((double)launch->span.end / PICOSECONDS_PER_NANOSECOND));
     json_object_set_new(object, "cycles", result->timed ? json_integer((json_int_t)result->cycles) : json_null());
     json_object_set_new(object, "estimate", text_value(estimation_name(result->estimation)));
     json_object_set_new(object, "timed_blocks", json_integer((json_int_t)result->timed_blocks));
@@ -48,7 +38,7 @@ static json_t *launch_value(const Config *config, const LaunchReport *launch)
     g_autoptr(GArray) metrics = metrics_collect(config, launch);
     for (guint i = 0; i < metrics->len; i++) {
         const Metric *metric = &g_array_index(metrics, Metric, i);
-        json_object_set_new(values, metric->name, number_value(metric->value));
+        json_object_set_new(values, metric->name, json_from_number(metric->value));
     }
     return object;
 }
@@ -57,8 +47,8 @@ static json_t *copy_value(const CopyReport *copy)
 {
     return json_pack("{sssIsIsIsoso}", "kind", copy_kind_name(copy->kind), "bytes", (json_int_t)copy->bytes, "device",
                      (json_int_t)copy->span.gpu, "stream", (json_int_t)copy->span.stream, "start_ns",
-                     number_value((double)copy->span.start / PICOSECONDS_PER_NANOSECOND), "end_ns",
-                     number_value((double)copy->span.end / PICOSECONDS_PER_NANOSECOND));
+                     json_from_number((double)copy->span.start / PICOSECONDS_PER_NANOSECOND), "end_ns",
+                     json_from_number((double)copy->span.end / PICOSECONDS_PER_NANOSECOND));
 }
 
 static json_t *link_value(const LinkLoad *load)
@@ -122,10 +112,8 @@ void json_print(const RunOutcome *outcome, FILE *stream)
 
 bool write_json_file(const RunOutcome *outcome, const char *path, GError **error)
 {
-    FILE *stream = fopen(path, "w");
+    FILE *stream = output_open(path, error);
     if (stream)
         json_print(outcome, stream);
-    bool written = stream && !ferror(stream);
-    return ((!stream || fclose(stream) == 0) && written) ||
-           input_error(error, path, "cannot write it: %s", g_strerror(errno));
+    return stream && output_close(stream, path, error);
 }

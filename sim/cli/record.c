@@ -2,7 +2,7 @@
 #include "sim/hardware/record.h"
 #include "sim/cli/command.h"
 #include "sim/cli/options.h"
-#include "sim/hardware/batch.h"
+#include "sim/host/batch.h"
 
 enum { DEFAULT_RUNS = 7, DEFAULT_TIMEOUT_SECONDS = 60, MAX_DEFAULT_JOBS = 8, MAX_RUNS = 1000 };
 

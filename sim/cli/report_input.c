@@ -1,6 +1,6 @@
 #include "sim/cli/report_input.h"
 
-#include "sim/hardware/cases.h"
+#include "sim/host/files.h"
 
 #include <stdio.h>
 
@@ -49,7 +49,7 @@ bool report_input_finish(ReportInput *input, const char *path, const char *text,
         fputs(text, stdout);
         return true;
     }
-    return check_is_no_database(path, error) && save_file(path, text, -1, error);
+    return save_file(path, text, -1, error);
 }
 
 static bool first_id(const ReportInput *input, const GArray *ids, const char *noun, int64_t *id, GError **error)

@@ -6,6 +6,7 @@
 #include "sim/cli/nvcc.h"
 #include "sim/cli/options.h"
 #include "sim/cli/plugin.h"
+#include "sim/host/files.h"
 #include "sim/program/selection.h"
 #include "sim/program/settings.h"
 #include "sim/workload/names.h"
@@ -42,7 +43,7 @@ typedef struct {
     Settings settings;
     GPtrArray *texts; /* that the settings point to */
     Selection *selection;
-    char *folder;
+    Scratch *folder;
     const char *program;
     int wait_status;
     RunOutcome outcome;
@@ -110,7 +111,7 @@ static bool read_settings(ProgramRun *run, char **words, GError **error)
     return run_options_read(&options->run, &settings->options, error) &&
            database_options_read(&options->database, &settings->config, &settings->options, error) &&
            (!settings->only || (run->selection = selection_new(settings->only, error))) &&
-           (!options->json_path || check_writable(options->json_path, error)) &&
+           check_writable(options->json_path, error) &&
            (!options->capture_folder || make_capture_folder(options->capture_folder, error));
 }
 
@@ -155,9 +156,8 @@ static bool start_and_wait(ProgramRun *run, char **words, char **operands, GErro
     run->program = operands[0];
     if (!run->program)
         return input_error(error, "gpusim", "run needs a program or a .cu file; see gpusim run --help");
-    g_autofree char *folder = g_dir_make_tmp("gpusim-run-XXXXXX", error);
-    run->folder = folder ? g_canonicalize_filename(folder, NULL) : NULL;
-    if (!folder || !read_settings(run, words, error) || !settings_write(&run->settings, run->folder, error))
+    run->folder = scratch_new(error);
+    if (!run->folder || !read_settings(run, words, error) || !settings_write(&run->settings, run->folder, error))
         return false;
     g_autofree char *path = find_program(run, error);
     ProgramStart start = { path, operands, run->folder, run->options.json };
@@ -261,21 +261,9 @@ static void report(ProgramRun *run, GError **failure)
         run_summary_print(run->program, outcome, &journal, run->options.run.functional, stderr);
 }
 
-static void remove_folder(const char *path)
-{
-    g_autoptr(GDir) entries = g_dir_open(path, 0, NULL);
-    for (const char *name; entries && (name = g_dir_read_name(entries));) {
-        g_autofree char *file = g_build_filename(path, name, NULL);
-        unlink(file);
-    }
-    rmdir(path);
-}
-
 static void program_run_clear(ProgramRun *run)
 {
-    if (run->folder)
-        remove_folder(run->folder);
-    g_free(run->folder);
+    g_clear_pointer(&run->folder, scratch_free);
     g_clear_pointer(&run->selection, selection_free);
     g_free((void *)run->settings.options.sampling.sms);
     g_free((void *)run->settings.options.tracing.sms);

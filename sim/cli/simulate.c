@@ -6,6 +6,7 @@
 #include "sim/cli/plan.h"
 #include "sim/cli/plugin.h"
 #include "sim/device/progress.h"
+#include "sim/host/files.h"
 #include "sim/workload/instance.h"
 
 static const char examples[] = "Examples:\n"
@@ -292,7 +293,7 @@ static bool simulate(Simulation *simulation, char **words, char **operands, GErr
         fputs(text, stdout);
         return true;
     }
-    return (!options->json_path || check_writable(options->json_path, error)) &&
+    return check_writable(options->json_path, error) &&
            run_options_read(&options->run, &simulation->gpu_options, error) &&
            database_options_read(&options->database, &simulation->config, &simulation->gpu_options, error) &&
            make_plan(simulation, operands, error) && read_dumps(simulation, error) && set_up_gpu(simulation, error) &&

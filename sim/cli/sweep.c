@@ -4,9 +4,10 @@
 #include "sim/cli/plan.h"
 #include "sim/cli/plugin.h"
 #include "sim/cli/sweep_points.h"
+#include "sim/config/input.h"
 #include "sim/device/progress.h"
-#include "sim/hardware/batch.h"
-#include "sim/hardware/cases.h"
+#include "sim/host/batch.h"
+#include "sim/host/files.h"
 #include "sim/sweep/fingerprint.h"
 #include "sim/sweep/results.h"
 

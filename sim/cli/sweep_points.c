@@ -3,6 +3,7 @@
 #include "sim/cli/compile.h"
 #include "sim/cli/options.h"
 #include "sim/hardware/cases.h"
+#include "sim/host/files.h"
 #include "sim/sweep/fingerprint.h"
 
 static const char *const kernel_suffixes[] = { ".ptx", ".cu", ".cl", NULL };

@@ -2,8 +2,9 @@
 #include "sim/cli/command.h"
 #include "sim/cli/options.h"
 #include "sim/cli/plugin.h"
-#include "sim/hardware/batch.h"
 #include "sim/hardware/reports.h"
+#include "sim/host/batch.h"
+#include "sim/host/files.h"
 
 enum { DEFAULT_TIMEOUT_SECONDS = 600, MIN_NAME_WIDTH = 4, MAX_NAME_WIDTH = 48 };
 

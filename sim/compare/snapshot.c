@@ -2,6 +2,7 @@
 
 #include "isa/byte_order_mark.h"
 #include "sim/config/input.h"
+#include "sim/host/files.h"
 #include "sim/stats/sql.h"
 #include "sim/workload/names.h"
 

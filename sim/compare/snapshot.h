@@ -6,7 +6,7 @@
 #ifndef SIM_COMPARE_SNAPSHOT_H
 #define SIM_COMPARE_SNAPSHOT_H
 
-#include "sim/hardware/json.h"
+#include "sim/host/json.h"
 
 #include <stdint.h>
 

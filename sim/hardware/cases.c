@@ -147,16 +147,3 @@ void loaded_case_clear(LoadedCase *loaded)
     g_clear_pointer(&loaded->workload, workload_free);
     g_clear_pointer(&loaded->module, ptx_module_free);
 }
-
-bool save_file(const char *path, const void *bytes, gssize length, GError **error)
-{
-    g_autofree char *folder = g_path_get_dirname(path);
-    g_autoptr(GError) failure = NULL;
-    g_mkdir_with_parents(folder, 0777); /* if this fails, so does the write */
-    /* A device such as /dev/stdout must be written to, not replaced. */
-    bool in_place = g_file_test(path, G_FILE_TEST_IS_SYMLINK) ||
-                    (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR));
-    GFileSetContentsFlags flags = in_place ? G_FILE_SET_CONTENTS_NONE : G_FILE_SET_CONTENTS_CONSISTENT;
-    return g_file_set_contents_full(path, bytes, length, flags | G_FILE_SET_CONTENTS_ONLY_EXISTING, 0666, &failure) ||
-           input_error(error, path, "cannot write it: %s", failure->message);
-}

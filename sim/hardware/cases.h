@@ -31,7 +31,4 @@ bool case_load(const Case *item, LoadedCase *loaded, GError **error);
 void loaded_case_clear(LoadedCase *loaded);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LoadedCase, loaded_case_clear)
 
-/* Replaces a file whole or not at all, and makes its folder if need be. A negative length means up to the NUL. */
-bool save_file(const char *path, const void *bytes, gssize length, GError **error);
-
 #endif

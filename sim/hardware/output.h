@@ -2,7 +2,7 @@
 #ifndef SIM_HARDWARE_OUTPUT_H
 #define SIM_HARDWARE_OUTPUT_H
 
-#include "sim/hardware/json.h"
+#include "sim/host/json.h"
 #include "sim/workload/workload.h"
 
 enum { OUTPUT_SAMPLES = 64 };

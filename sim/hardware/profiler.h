@@ -2,7 +2,7 @@
 #ifndef SIM_HARDWARE_PROFILER_H
 #define SIM_HARDWARE_PROFILER_H
 
-#include "sim/hardware/json.h"
+#include "sim/host/json.h"
 
 /* Adds the profiler and its options; the program to profile goes after them. It collects the metrics that go with the
  * cycles, or else all the others and `extra_metrics`, which may be NULL. */

@@ -2,12 +2,13 @@
  * the driver or the profiler costs more than most cases do, so each pass uses as few processes as it can. */
 #include "sim/hardware/record.h"
 
-#include "sim/hardware/batch.h"
 #include "sim/hardware/profiler.h"
 #include "sim/hardware/record_file.h"
 #include "sim/hardware/recorded_metrics.h"
 #include "sim/hardware/statistics.h"
 #include "sim/hardware/worker.h"
+#include "sim/host/batch.h"
+#include "sim/host/files.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,8 +1,9 @@
 #include "sim/hardware/record_file.h"
 
 #include "isa/byte_order_mark.h"
-#include "sim/hardware/cases.h"
+#include "sim/config/input.h"
 #include "sim/hardware/output.h"
+#include "sim/host/files.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
 #ifndef SIM_HARDWARE_RECORD_FILE_H
 #define SIM_HARDWARE_RECORD_FILE_H
 
-#include "sim/hardware/json.h"
+#include "sim/host/json.h"
 
 /* A record that states no format has format 1: one launch, and no lists of unchanged and unstable buffers. */
 enum { RECORD_FORMAT = 2 };

@@ -2,6 +2,7 @@
 #include "sim/hardware/reports.h"
 
 #include "sim/hardware/recorded_metrics.h"
+#include "sim/host/files.h"
 
 #include <math.h>
 

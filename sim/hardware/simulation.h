@@ -4,7 +4,7 @@
 
 #include "sim/device/gpusim.h"
 #include "sim/hardware/cases.h"
-#include "sim/hardware/json.h"
+#include "sim/host/json.h"
 
 typedef struct {
     const Case *item;

@@ -1,9 +1,10 @@
 #include "sim/hardware/validate.h"
 
-#include "sim/hardware/batch.h"
 #include "sim/hardware/record_file.h"
 #include "sim/hardware/recorded_metrics.h"
 #include "sim/hardware/simulation.h"
+#include "sim/host/batch.h"
+#include "sim/host/files.h"
 #include "sim/stats/metrics.h"
 
 #include <math.h>

@@ -1,9 +1,10 @@
 #include "sim/hardware/worker.h"
 
-#include "sim/hardware/batch.h"
 #include "sim/hardware/cases.h"
 #include "sim/hardware/execution.h"
 #include "sim/hardware/output.h"
+#include "sim/host/batch.h"
+#include "sim/host/files.h"
 
 typedef struct {
     const json_t *job;

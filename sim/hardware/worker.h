@@ -3,7 +3,7 @@
 #ifndef SIM_HARDWARE_WORKER_H
 #define SIM_HARDWARE_WORKER_H
 
-#include "sim/hardware/json.h"
+#include "sim/host/json.h"
 
 #include <stdint.h>
 

@@ -1,6 +1,7 @@
 #include "sim/program/capture.h"
 
 #include "sim/config/input.h"
+#include "sim/host/files.h"
 #include "sim/program/capture_text.h"
 #include "sim/workload/workload.h"
 
@@ -54,13 +55,6 @@ void capturer_free(Capturer *capturer)
     g_free(capturer);
 }
 
-static bool write_file(const char *path, const void *data, size_t bytes, GError **error)
-{
-    g_autoptr(GError) cause = NULL;
-    return g_file_set_contents_full(path, data, (gssize)bytes, G_FILE_SET_CONTENTS_CONSISTENT, 0666, &cause) ||
-           input_error(error, path, "cannot write the capture: %s", cause->message);
-}
-
 /* As the buffer of the case holds them. */
 static GBytes *buffer_bytes(const Region *region)
 {
@@ -99,7 +93,7 @@ static bool save_region(const Capturer *capturer, const Region *region, const Gp
         return true;
     if (g_mkdir_with_parents(folder, 0777) != 0)
         return input_error(error, folder, "cannot write the capture: %s", g_strerror(errno));
-    return write_file(path, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), error);
+    return save_file(path, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), error);
 }
 
 bool capturer_begin(Capturer *capturer, const Launch *launch, const LaunchReport *report, GError **error)
@@ -205,8 +199,8 @@ char *capturer_end(Capturer *capturer, const Launch *launch, const LaunchReport 
     g_hash_table_remove(capturer->captures, GSIZE_TO_POINTER(report->number));
     g_autofree char *ptx_path = g_strdup_printf("%s/%s.ptx", capturer->settings->capture_folder, name);
     g_autofree char *path = workload_path_for(ptx_path);
-    if (!write_file(ptx_path, report->module->text, report->module->text_bytes, error) ||
-        !write_file(path, text, strlen(text), error))
+    if (!save_file(ptx_path, report->module->text, report->module->text_bytes, error) ||
+        !save_file(path, text, strlen(text), error))
         return NULL;
     /* A launch that is past the limits of a launch file must not go unnoticed until the case is used. */
     g_autoptr(Workload) workload = workload_read(path, report->module, error);

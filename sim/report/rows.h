@@ -2,7 +2,7 @@
 #ifndef SIM_REPORT_ROWS_H
 #define SIM_REPORT_ROWS_H
 
-#include "sim/hardware/json.h"
+#include "sim/host/json.h"
 #include "sim/stats/sql.h"
 
 /* Starts a statement whose one parameter is an id. */

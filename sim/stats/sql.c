@@ -231,14 +231,6 @@ Sql *sql_open_to_read(const char *path, GError **error)
     return readable ? open_file(path, true, error) : NULL;
 }
 
-bool is_database_file(const char *path)
-{
-    static const char magic[] = "SQLite format 3";
-    g_autoptr(GBytes) contents = input_map_file(path, NULL, NULL);
-    return contents && g_bytes_get_size(contents) >= sizeof magic &&
-           memcmp(g_bytes_get_data(contents, NULL), magic, sizeof magic) == 0;
-}
-
 void sql_close(Sql *sql)
 {
     g_hash_table_unref(sql->statements);

@@ -21,9 +21,6 @@ Sql *sql_open_to_read(const char *path, GError **error);
 void sql_close(Sql *sql);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sql, sql_close)
 
-/* Whether it is an SQLite file, of any program. */
-bool is_database_file(const char *path);
-
 /* Other processes wait while a transaction lasts, so keep it short. A failed one is rolled back. */
 void sql_begin(Sql *sql);
 bool sql_commit(Sql *sql, GError **error);

@@ -1,4 +1,4 @@
-#include "sim/hardware/batch.h"
+#include "sim/host/files.h"
 #include "sim/sweep/sweep.h"
 #include "sim/sweep/tasks.h"
 

@@ -1,7 +1,8 @@
 /* A sweep as a Slurm job array. The jobs and the collector share nothing but whole files in the sweep's folder: no
  * database is open on two machines, since SQLite's locks cannot be trusted on a network file system. */
-#include "sim/hardware/batch.h"
-#include "sim/hardware/cases.h"
+#include "sim/config/input.h"
+#include "sim/host/batch.h"
+#include "sim/host/files.h"
 #include "sim/sweep/sweep.h"
 #include "sim/sweep/tasks.h"
 

@@ -1,7 +1,8 @@
 #include "sim/sweep/tasks.h"
 
-#include "sim/hardware/batch.h"
-#include "sim/hardware/cases.h"
+#include "sim/config/input.h"
+#include "sim/host/batch.h"
+#include "sim/host/files.h"
 
 #include <signal.h>
 #include <sys/prctl.h>
@@ -63,6 +64,7 @@ static bool move_file(const char *from, const char *to, GError **error)
         return true;
     g_autoptr(GBytes) contents = input_map_file(from, NULL, error);
     unlink(from);
+    unlink(to);
     return contents && save_file(to, g_bytes_get_data(contents, NULL), (gssize)g_bytes_get_size(contents), error);
 }
 

@@ -3,7 +3,7 @@
 #ifndef SIM_SWEEP_TASKS_H
 #define SIM_SWEEP_TASKS_H
 
-#include "sim/hardware/json.h"
+#include "sim/host/json.h"
 
 #include <stdint.h>
 

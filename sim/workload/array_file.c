@@ -1,7 +1,7 @@
 /* Arrays in files: raw little-endian elements, or NumPy's .npy (its format is in numpy.lib.format). */
+#include "sim/host/files.h"
 #include "sim/workload/reader.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -92,20 +92,21 @@ GBytes *array_file_read(const IniFile *file, const char *path, const ElementType
     return NULL;
 }
 
-static bool npy_write_header(FILE *stream, const BufferSpec *buffer)
+static void npy_write_header(FILE *stream, const BufferSpec *buffer)
 {
     enum { HEADER_BYTES = 2 * NPY_ALIGN_BYTES - NPY_LENGTH_OFFSET - 2 };
     g_autofree char *dict = g_strdup_printf("{'descr': '%c%s', 'fortran_order': False, 'shape': (%" PRIu64 ",), }",
                                             buffer->type->bytes == 1 ? '|' : '<', buffer->type->npy, buffer->count);
-    return fprintf(stream, NPY_MAGIC "%c%c%c%c%-*s\n", 1, 0, HEADER_BYTES, 0, HEADER_BYTES - 1, dict) > 0;
+    fprintf(stream, NPY_MAGIC "%c%c%c%c%-*s\n", 1, 0, HEADER_BYTES, 0, HEADER_BYTES - 1, dict);
 }
 
 bool buffer_spec_save(const BufferSpec *buffer, const void *memory, const char *path, GError **error)
 {
-    FILE *stream = fopen(path, "wb");
-    bool written = stream && (!is_npy_path(path) || npy_write_header(stream, buffer)) &&
-                   fwrite(memory, 1, buffer->bytes, stream) == buffer->bytes;
-    if (stream && fclose(stream) != 0)
-        written = false;
-    return written || input_error(error, path, "cannot write it: %s", g_strerror(errno));
+    FILE *stream = output_open(path, error);
+    if (!stream)
+        return false;
+    if (is_npy_path(path))
+        npy_write_header(stream, buffer);
+    fwrite(memory, 1, buffer->bytes, stream);
+    return output_close(stream, path, error);
 }

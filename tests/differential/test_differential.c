@@ -1,6 +1,6 @@
 /* Runs the generated cases, and holds every bit of their results against what an H100 computed (CUDA 13.0). */
-#include "sim/hardware/json.h"
 #include "sim/hardware/output.h"
+#include "sim/host/json.h"
 #include "tests/support.h"
 
 #define CASES "tests/differential/cases/"

@@ -1,5 +1,5 @@
 /* gpusim record, against the driver and the profiler that mock_driver.c describes. */
-#include "sim/hardware/json.h"
+#include "sim/host/json.h"
 #include "tests/support.h"
 
 static void write_case(const char *name, const char *kernel, const char *launch_keys)

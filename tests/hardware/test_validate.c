@@ -1,6 +1,6 @@
 /* gpusim validate, on a kernel whose outputs follow from arithmetic: it scales 100 floats, and has a buffer to spare.
  */
-#include "sim/hardware/json.h"
+#include "sim/host/json.h"
 #include "tests/query.h"
 #include "tests/support.h"
 

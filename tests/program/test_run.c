@@ -1,5 +1,5 @@
 /* gpusim run, on the programs that Makefile.inc builds. */
-#include "sim/hardware/json.h"
+#include "sim/host/json.h"
 #include "tests/query.h"
 #include "tests/support.h"
 

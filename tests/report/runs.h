@@ -2,7 +2,7 @@
 #ifndef TESTS_REPORT_RUNS_H
 #define TESTS_REPORT_RUNS_H
 
-#include "sim/hardware/json.h"
+#include "sim/host/json.h"
 #include "tests/query.h"
 #include "tests/support.h"
 

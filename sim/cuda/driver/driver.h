@@ -2,6 +2,7 @@
 #ifndef SIM_CUDA_DRIVER_DRIVER_H
 #define SIM_CUDA_DRIVER_DRIVER_H
 
+#include "isa/round.h"
 #include "sim/cuda/api.h"
 #include "sim/program/guest.h"
 
@@ -177,11 +178,6 @@ void pools_trim(CUdevice device);
 static inline bool is_in_host(MemoryKind kind)
 {
     return kind == MEMORY_PINNED || kind == MEMORY_REGISTERED;
-}
-
-static inline uint64_t round_up(uint64_t value, uint64_t unit)
-{
-    return (value + unit - 1) / unit * unit;
 }
 
 /* An array is rows of elements in global memory. Its depth counts slices, layers or faces. */

@@ -1,6 +1,7 @@
-#include "sim/hardware/batch.h"
+#include "sim/host/batch.h"
 
-#include "sim/hardware/cases.h"
+#include "sim/host/files.h"
+#include "sim/host/interrupt.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -17,26 +18,6 @@ typedef struct {
     uint32_t first, next, end;
     gint64 deadline_us;
 } Worker;
-
-Scratch *scratch_new(GError **error)
-{
-    g_autoptr(GError) failure = NULL;
-    char *folder = g_dir_make_tmp("gpusim-XXXXXX", &failure);
-    if (!folder)
-        input_set_error(error, g_get_tmp_dir(), "%s", failure->message);
-    return folder;
-}
-
-void scratch_free(Scratch *folder)
-{
-    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
-    for (const char *name; listing && (name = g_dir_read_name(listing));) {
-        g_autofree char *path = g_build_filename(folder, name, NULL);
-        unlink(path);
-    }
-    rmdir(folder);
-    g_free(folder);
-}
 
 static char *numbered_path(const char *folder, uint32_t item, const char *suffix)
 {

@@ -2,10 +2,10 @@
  *
  * A worker does a run of items in order, and leaves each result as a file. When it dies or stalls, the item that it was
  * on fails, and a new worker goes on from the next. */
-#ifndef SIM_HARDWARE_BATCH_H
-#define SIM_HARDWARE_BATCH_H
+#ifndef SIM_HOST_BATCH_H
+#define SIM_HOST_BATCH_H
 
-#include "sim/hardware/json.h"
+#include "sim/host/json.h"
 
 #include <stdint.h>
 
@@ -30,11 +30,5 @@ void batch_run(const Batch *batch);
 
 /* Takes over `result`. */
 void batch_submit(const char *folder, uint32_t item, json_t *result);
-
-/* A new temporary folder, and its removal with the files in it. */
-typedef char Scratch;
-Scratch *scratch_new(GError **error);
-void scratch_free(Scratch *folder);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scratch, scratch_free)
 
 #endif

@@ -1,4 +1,4 @@
-#include "sim/hardware/json.h"
+#include "sim/host/json.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* Conveniences over Jansson. Records, and all that passes between processes, are JSON. */
-#ifndef SIM_HARDWARE_JSON_H
-#define SIM_HARDWARE_JSON_H
+#ifndef SIM_HOST_JSON_H
+#define SIM_HOST_JSON_H
 
 #include <glib.h>
 #include <jansson.h>
