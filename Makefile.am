@@ -80,6 +80,7 @@ lower_sources = \
 	isa/lower/select/builder.c \
 	isa/lower/select/call.c \
 	isa/lower/select/control.c \
+	isa/lower/select/direct.c \
 	isa/lower/select/matrix_form.c \
 	isa/lower/select/matrix_mma.c \
 	isa/lower/select/matrix_move.c \

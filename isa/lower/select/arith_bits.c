@@ -92,12 +92,6 @@ SELECT(bmsk)
                        2);
 }
 
-SELECT(fns)
-{
-    enum { FNS_INSTRUCTIONS = 48 };
-    compute_from_words(b, (Op){ .opcode = OP_FNS, .type = require_type(b, "b32"), .weight = FNS_INSTRUCTIONS }, 3);
-}
-
 /* A field's position or length. The manual counts only its low byte, and so does ptxas, but not for a 64-bit type. */
 static Value field_count(Builder *b, DataType type, uint32_t index)
 {
