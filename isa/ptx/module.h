@@ -258,6 +258,8 @@ typedef struct {
     PtxStorage *storage;
 } PtxModule;
 
+#pragma GCC visibility push(default)
+
 /* Errors are GPUSIM_ERROR_INPUT, as "PATH:LINE: message". */
 PtxModule *ptx_parse_file(const char *path, GError **error);
 /* The text is copied. `path` is only for messages. A negative length means up to the NUL. */
@@ -271,5 +273,7 @@ const PtxVariable *ptx_find_variable(const PtxModule *module, const char *name);
 const char *ptx_source_path(const PtxModule *module, uint32_t file);
 /* A defined .entry, or an error that lists those there are. */
 const PtxFunction *ptx_find_kernel(const PtxModule *module, const char *name, GError **error);
+
+#pragma GCC visibility pop
 
 #endif

@@ -1,7 +1,9 @@
 #include "sim/cli/command.h"
+#include "sim/host/interrupt.h"
 
 #include <errno.h>
 #include <malloc.h>
+#include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -58,15 +60,23 @@ static void prefer_huge_pages(void)
         madvise(start, (size_t)(end - start), MADV_HUGEPAGE);
 }
 
+/* With this, a write past `ulimit -f` fails as on a full disk. SIG_IGN would pass to the programs that we start. */
+static void on_file_too_large(int number G_GNUC_UNUSED)
+{
+}
+
 int main(int argc G_GNUC_UNUSED, char **argv)
 {
     g_autoptr(GError) error = NULL;
     prefer_huge_pages();
+    sigaction(SIGXFSZ, &(struct sigaction){ .sa_handler = on_file_too_large }, NULL);
     bool succeeded = run_command(argv, &error);
     if ((fflush(stdout) != 0 || ferror(stdout)) && succeeded)
         g_set_error(&error, GPUSIM_ERROR, GPUSIM_ERROR_INPUT, "gpusim: cannot write the output: %s", g_strerror(errno));
+    if (error && interrupt_signal() != SIGPIPE)
+        fprintf(stderr, "%s\n", error->message);
+    interrupt_deliver();
     if (!error)
         return 0;
-    fprintf(stderr, "%s\n", error->message);
     return error->domain == GPUSIM_ERROR ? error->code : GPUSIM_ERROR_INPUT;
 }

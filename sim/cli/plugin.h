@@ -18,8 +18,9 @@ char *plugin_load(const char *path, GError **error);
 /* plugin_texts.c. Describes every policy, on standard output. */
 void policies_print(void);
 
-/* Prints a warning for each of these --set that is for a policy which the config does not use, and adds it to
- * `warnings`. `overrides` may be NULL. */
+/* A message for each of these --set that is for a policy which the config does not use. `overrides` may be NULL. The
+ * second prints them, and adds them to `warnings`. */
+GStrv describe_unused_parameters(char **overrides, const Config *config);
 void warn_of_unused_parameters(char **overrides, const Config *config, GPtrArray *warnings);
 
 /* The source of a plug-in to start from. The caller frees it. */

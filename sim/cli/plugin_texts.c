@@ -13,8 +13,9 @@ static bool is_in_use(const KnownPolicy *known, const Config *config)
     return false;
 }
 
-void warn_of_unused_parameters(char **overrides, const Config *config, GPtrArray *warnings)
+GStrv describe_unused_parameters(char **overrides, const Config *config)
 {
+    g_autoptr(GStrvBuilder) messages = g_strv_builder_new();
     for (; overrides && *overrides; overrides++) {
         g_autofree char *name = g_strstrip(g_strndup(*overrides, strcspn(*overrides, "=")));
         const KnownPolicy *known = parameter_owner(name);
@@ -23,10 +24,20 @@ void warn_of_unused_parameters(char **overrides, const Config *config, GPtrArray
         Role role = 0;
         while (role < ROLE_OBSERVER && !policy_can_play(&known->policy, role))
             role++;
-        char *message = g_strdup_printf("%s has no effect on a run that does not use %s; --set %s=%s chooses it", name,
-                                        known->policy.name, role_info[role].key, known->policy.name);
-        fprintf(stderr, "warning: %s\n", message);
-        g_ptr_array_add(warnings, message);
+        g_autofree char *message =
+            g_strdup_printf("%s has no effect on a run that does not use %s; --set %s=%s chooses it", name,
+                            known->policy.name, role_info[role].key, known->policy.name);
+        g_strv_builder_add(messages, message);
+    }
+    return g_strv_builder_end(messages);
+}
+
+void warn_of_unused_parameters(char **overrides, const Config *config, GPtrArray *warnings)
+{
+    g_auto(GStrv) messages = describe_unused_parameters(overrides, config);
+    for (char **message = messages; *message; message++) {
+        fprintf(stderr, "warning: %s\n", *message);
+        g_ptr_array_add(warnings, g_strdup(*message));
     }
 }
 

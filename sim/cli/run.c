@@ -7,6 +7,7 @@
 #include "sim/cli/options.h"
 #include "sim/cli/plugin.h"
 #include "sim/host/files.h"
+#include "sim/host/interrupt.h"
 #include "sim/program/selection.h"
 #include "sim/program/settings.h"
 #include "sim/workload/names.h"
@@ -156,6 +157,7 @@ static bool start_and_wait(ProgramRun *run, char **words, char **operands, GErro
     run->program = operands[0];
     if (!run->program)
         return input_error(error, "gpusim", "run needs a program or a .cu file; see gpusim run --help");
+    interrupts_catch();
     run->folder = scratch_new(error);
     if (!run->folder || !read_settings(run, words, error) || !settings_write(&run->settings, run->folder, error))
         return false;
@@ -213,8 +215,10 @@ static bool judge(ProgramRun *run, const Journal *journal, GError **error)
                     "%s", journal->message);
     const char *unused = journal->queued ? "" : ", and no kernel had reached the simulator";
     if (WIFSIGNALED(run->wait_status))
-        return fail(run, "program_failed", 0, error, "%s: a signal ended it (%s)%s", program,
-                    strsignal(WTERMSIG(run->wait_status)), unused);
+        return fail(run, interrupt_signal() ? launch_status_name(LAUNCH_INTERRUPTED) : "program_failed", 0, error,
+                    "%s: a signal ended it (%s)%s", program, strsignal(WTERMSIG(run->wait_status)), unused);
+    if (journal->status == LAUNCH_INTERRUPTED)
+        return fail(run, status, GPUSIM_ERROR_FAULT, error, "%s: a signal ended a process that it started", program);
     if (exit_status(run))
         return fail(run, "program_failed", 0, error, "%s: its exit status is %d%s", program, exit_status(run), unused);
     if (!journal->queued)
@@ -248,6 +252,8 @@ static void report(ProgramRun *run, GError **failure)
     outcome->database_path = journal.run_ids->len ? database_options_path(&run->options.database) : NULL;
     if (!*failure)
         judge(run, &journal, failure);
+    else if (interrupt_signal())
+        outcome->status = launch_status_name(LAUNCH_INTERRUPTED);
     outcome->message = *failure ? (*failure)->message : NULL;
     for (guint i = 0; outcome->database_path && i < journal.run_ids->len; i++)
         database_settle_run(run->settings.database_path, g_array_index(journal.run_ids, int64_t, i), outcome->status,

@@ -1,6 +1,7 @@
 #include "sim/cli/run.h"
 #include "sim/config/input.h"
 #include "sim/config/presets.h"
+#include "sim/host/interrupt.h"
 #include "sim/program/bypass.h"
 #include "sim/program/settings.h"
 
@@ -46,6 +47,8 @@ static void set_up_child(void *user)
 {
     const ChildSetup *setup = user;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
+    interrupts_release();
+    interrupt_deliver();
     sigprocmask(SIG_SETMASK, &setup->signal_mask, NULL);
     if (setup->prints_to_stderr)
         dup2(STDERR_FILENO, STDOUT_FILENO);
@@ -92,6 +95,8 @@ static bool spawn_and_wait(const ProgramStart *start, GStrv environment, int *wa
     /* After one signal the rest stay blocked, or they would cut the report short: timeout(1) sends its own twice. */
     if (!is_signalled)
         sigprocmask(SIG_SETMASK, &setup.signal_mask, NULL);
+    if (is_signalled && WIFSIGNALED(*wait_status))
+        interrupt_adopt(WTERMSIG(*wait_status));
     return !cause || input_error(error, start->arguments[0], "%s", cause->message);
 }
 

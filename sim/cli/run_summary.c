@@ -135,11 +135,12 @@ void run_summary_print(const char *program, const RunOutcome *outcome, const Jou
         end = MAX(end, copy->span.end);
     }
 
+    bool is_cut_short = journal->status == LAUNCH_TRUNCATED || journal->status == LAUNCH_INTERRUPTED;
     guint launches = journal->launches->len, copies = journal->copies->len;
     fprintf(stream, "\n%s on %s: %s launch%s and %s cop%s%s%s\n", program, outcome->config->gpu.name,
             grouped(launches).text, launches == 1 ? "" : "es", grouped(copies).text, copies == 1 ? "y" : "ies",
             timed.rows->len ? words(" in %s", time_words(end).text).text : "",
-            journal->status == LAUNCH_TRUNCATED ? ", truncated" : "");
+            is_cut_short ? words(", %s", launch_status_name(journal->status)).text : "");
     print_table(stream, &timed, true);
     print_table(stream, &untimed, false);
     if (!is_functional) {

@@ -7,6 +7,7 @@
 #include "sim/cli/plugin.h"
 #include "sim/device/progress.h"
 #include "sim/host/files.h"
+#include "sim/host/interrupt.h"
 #include "sim/workload/instance.h"
 
 static const char examples[] = "Examples:\n"
@@ -191,6 +192,7 @@ static bool set_up_gpu(Simulation *simulation, GError **error)
     options->launch_started = on_launch_start;
     options->launch_ended = on_launch_end;
     options->copy_ended = on_copy_end;
+    options->is_interrupted = interrupt_has_come;
     options->sampling.write = on_samples;
     options->tracing.write = on_issues;
     options->user = options->sampling.user = options->tracing.user = simulation;
@@ -227,9 +229,9 @@ static bool open_database(Simulation *simulation, char **words, GError **error)
     return simulation->database != NULL;
 }
 
-static bool is_truncated(const Simulation *simulation)
+static bool has_status(const RunOutcome *outcome, LaunchStatus status)
 {
-    return g_str_equal(simulation->outcome.status, launch_status_name(LAUNCH_TRUNCATED));
+    return g_str_equal(outcome->status, launch_status_name(status));
 }
 
 static bool run_launches(Simulation *simulation, GError **error)
@@ -249,7 +251,7 @@ static bool run_launches(Simulation *simulation, GError **error)
     simulation->outcome.busiest = traffic_busiest(traffic);
     if (simulation->database)
         database_add_traffic(simulation->database, traffic);
-    return ran && (!simulation->database || database_check(simulation->database, error));
+    return ran && (!has_status(&simulation->outcome, LAUNCH_INTERRUPTED) || interrupt_check(error));
 }
 
 static bool collect_outputs(Simulation *simulation, GError **error)
@@ -261,7 +263,7 @@ static bool collect_outputs(Simulation *simulation, GError **error)
                               dump.path, error))
             return false;
     }
-    if (is_truncated(simulation)) {
+    if (has_status(&simulation->outcome, LAUNCH_TRUNCATED)) {
         on_warning(simulation, "--stop-after truncated the run, so its buffers are unfinished and are not checked");
         return true;
     }
@@ -293,11 +295,13 @@ static bool simulate(Simulation *simulation, char **words, char **operands, GErr
         fputs(text, stdout);
         return true;
     }
-    return check_writable(options->json_path, error) &&
-           run_options_read(&options->run, &simulation->gpu_options, error) &&
-           database_options_read(&options->database, &simulation->config, &simulation->gpu_options, error) &&
-           make_plan(simulation, operands, error) && read_dumps(simulation, error) && set_up_gpu(simulation, error) &&
-           open_database(simulation, words, error) && run_launches(simulation, error) &&
+    if (!check_writable(options->json_path, error) ||
+        !run_options_read(&options->run, &simulation->gpu_options, error) ||
+        !database_options_read(&options->database, &simulation->config, &simulation->gpu_options, error) ||
+        !make_plan(simulation, operands, error) || !read_dumps(simulation, error) || !set_up_gpu(simulation, error))
+        return false;
+    interrupts_catch(); /* until now there was nothing to lose */
+    return open_database(simulation, words, error) && run_launches(simulation, error) &&
            collect_outputs(simulation, error);
 }
 
@@ -313,15 +317,18 @@ static void report(Simulation *simulation, GError **failure)
 {
     RunOutcome *outcome = &simulation->outcome;
     note_failure(outcome, *failure);
+    bool has_summary =
+        !*failure || g_str_equal(outcome->status, "check_failed") || has_status(outcome, LAUNCH_INTERRUPTED);
     if (simulation->options.json_path)
         write_json_file(outcome, simulation->options.json_path, *failure ? NULL : failure);
     note_failure(outcome, *failure);
-    if (simulation->database)
-        database_end_run(simulation->database, outcome->status, outcome->message, *failure ? NULL : failure);
+    if (simulation->database &&
+        !database_end_run(simulation->database, outcome->status, outcome->message, *failure ? NULL : failure))
+        outcome->database_path = NULL;
     note_failure(outcome, *failure);
     if (simulation->options.json)
         json_print(outcome, stdout);
-    else if (!*failure || g_str_equal(outcome->status, "check_failed"))
+    else if (has_summary)
         summary_print(outcome, stdout);
 }
 

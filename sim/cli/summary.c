@@ -121,7 +121,7 @@ static void print_launch(FILE *stream, const Config *config, const LaunchReport 
     g_autofree char *name = readable_name(launch->kernel->name);
     fprintf(stream, "%s on %s: %s block%s of %s thread%s%s\n", name, config->gpu.name, shape(launch->grid).text,
             plural(shape_size(launch->grid)), shape(launch->block).text, plural(shape_size(launch->block)),
-            result->status == LAUNCH_TRUNCATED ? ", truncated" : "");
+            result->status == LAUNCH_OK ? "" : words(", %s", launch_status_name(result->status)).text);
     if (result->timed)
         row(stream, "cycles", "%s (%s at %u MHz)%s", grouped(result->cycles).text,
             duration(metrics_value(metrics, "gpu__time_duration.sum")).text, result->clock_mhz,

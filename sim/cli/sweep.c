@@ -8,6 +8,7 @@
 #include "sim/device/progress.h"
 #include "sim/host/batch.h"
 #include "sim/host/files.h"
+#include "sim/host/interrupt.h"
 #include "sim/sweep/fingerprint.h"
 #include "sim/sweep/results.h"
 
@@ -45,7 +46,6 @@ typedef struct {
 typedef struct {
     Progress progress;
     uint32_t finished_before;
-    GHashTable *warnings;
 } Display;
 
 static void add_options(SweepWords *given, Arguments *arguments)
@@ -176,8 +176,6 @@ static void on_progress(void *user, const Sweep *sweep)
 static void on_warning(void *user, const char *message)
 {
     Display *display = user;
-    if (!g_hash_table_add(display->warnings, g_strdup(message)))
-        return;
     progress_erase(&display->progress);
     fprintf(stderr, "warning: %s\n", message);
 }
@@ -190,8 +188,7 @@ static bool run_points(Sweep *sweep, const SweepWords *given, GError **error)
     if (sweep->finished_count)
         fprintf(stderr, "%u of %u points are in the database already; --fresh runs them again.\n",
                 sweep->finished_count, sweep->point_count);
-    g_autoptr(GHashTable) warnings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    Display display = { progress_start(sweep->point_count - sweep->finished_count), sweep->finished_count, warnings };
+    Display display = { progress_start(sweep->point_count - sweep->finished_count), sweep->finished_count };
     sweep->progress = on_progress;
     sweep->warn = on_warning;
     sweep->user = &display;
@@ -278,9 +275,9 @@ static bool run_sweep(Sweep *sweep, const SweepWords *given, const SweepInput *i
     if (!run_points(sweep, given, error))
         return false;
     if (sweep->finished_count < sweep->point_count) {
-        printf("%u of %u points have finished; the same command collects the rest.\n", sweep->finished_count,
-               sweep->point_count);
-        return true;
+        printf("%u of %u points have finished; the same command %s the rest.\n", sweep->finished_count,
+               sweep->point_count, given->uses_slurm ? "collects" : "runs");
+        return interrupt_check(error);
     }
     scratch_free(g_steal_pointer(&sweep->folder));
     return present(sweep, given, database_path, error);

@@ -2,6 +2,7 @@
 
 #include "sim/cli/compile.h"
 #include "sim/cli/options.h"
+#include "sim/cli/plugin.h"
 #include "sim/hardware/cases.h"
 #include "sim/host/files.h"
 #include "sim/sweep/fingerprint.h"
@@ -19,6 +20,7 @@ typedef struct {
     GStrv options; /* those for every point, and its own */
     char *refusal; /* why its config does not load, or NULL */
     char *digest;  /* of its config and its options' files */
+    GStrv unused;  /* what its points will say of parameters without effect; NULL with a refusal */
     uint32_t compute_capability;
 } Setting;
 
@@ -158,6 +160,7 @@ static Setting make_setting(const Axes *axes, uint32_t number, const SweepInput 
     fingerprint_files(files, setting.options);
     fingerprint_files(files, (char *[]){ "/proc/self/exe", NULL });
     setting.digest = fingerprint_of_texts((const char *[]){ text, files->str, libraries, NULL });
+    setting.unused = describe_unused_parameters(overrides, &config);
     setting.compute_capability = config.gpu.compute_capability;
     return setting;
 }
@@ -166,6 +169,7 @@ static void setting_clear(void *data)
 {
     Setting *setting = data;
     g_strfreev(setting->options);
+    g_strfreev(setting->unused);
     g_free(setting->refusal);
     g_free(setting->digest);
 }
@@ -255,6 +259,23 @@ static bool make_settings(GArray *settings, const Axes *axes, const SweepInput *
     return any_loads;
 }
 
+/* A parameter that one setting uses has an effect on the sweep, whatever the points of the others say. */
+static GHashTable *moot_warnings(const GArray *settings)
+{
+    GHashTable *moot = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) all = g_hash_table_new(g_str_hash, g_str_equal);
+    const Setting *first = (const Setting *)settings->data, *end = first + settings->len;
+    for (const Setting *setting = first; setting < end; setting++)
+        for (char **message = setting->unused; message && *message; message++)
+            g_hash_table_add(all, *message);
+    g_autofree const char **messages = (const char **)g_hash_table_get_keys_as_array(all, NULL);
+    for (const Setting *setting = first; setting < end; setting++)
+        for (const char **message = messages; setting->unused && *message; message++)
+            if (!g_strv_contains((const char *const *)setting->unused, *message))
+                g_hash_table_add(moot, g_strdup(*message));
+    return moot;
+}
+
 bool sweep_make_points(Sweep *sweep, const SweepInput *input, GError **error)
 {
     g_autoptr(GArray) cases = g_array_new(FALSE, FALSE, sizeof(SweepCase));
@@ -267,6 +288,7 @@ bool sweep_make_points(Sweep *sweep, const SweepInput *input, GError **error)
 
     g_autoptr(GHashTable) compiled = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     Planner planner = { sweep, compiled };
+    sweep->warnings = moot_warnings(settings);
     sweep->points = g_new(Point, cases->len * settings->len);
     for (guint i = 0; i < cases->len; i++)
         for (uint32_t number = 0; number < settings->len; number++)

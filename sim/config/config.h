@@ -41,12 +41,14 @@ typedef struct {
     ConfigParameter parameters[CONFIG_PARAMETERS];
 } Config;
 
+#pragma GCC visibility push(default)
 /* Reads a file if it exists, else a shipped preset, and applies `overrides`: "SECTION.KEY=VALUE" strings that end with
  * NULL, or NULL for none. */
 bool config_load(Config *config, const char *file_or_preset, const char *const *overrides, GError **error);
 
 /* As an INI file that config_load() reads back. The caller frees it. */
 char *config_format(const Config *config);
+#pragma GCC visibility pop
 
 /* An impossible combination: the keys that take part, as "section.key", and what is wrong with them. */
 typedef struct {

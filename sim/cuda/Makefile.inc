@@ -54,7 +54,8 @@ if HAVE_CUDA
 # Without libtool, a shared library is a program that is linked with -shared.
 cudaexecdir = $(pkglibdir)
 cudaexec_PROGRAMS = sim/cuda/lib/libcuda.so.1 sim/cuda/lib/libcudart.so.12 sim/cuda/lib/libcudart.so.13
-stand_in_flags = $(AM_LDFLAGS) -shared -Wl,-soname,$(@F) -Wl,-Bsymbolic-functions -Wl,-z,nodelete
+stand_in_flags = $(AM_LDFLAGS) -shared -Wl,-soname,$(@F) -Wl,-Bsymbolic-functions -Wl,-z,nodelete \
+	-Wl,--exclude-libs,ALL
 # The real runtime gives all its symbols its own name as their version.
 runtime_flags = $(stand_in_flags) -Wl,--default-symver -Wl,-rpath,'$$ORIGIN'
 

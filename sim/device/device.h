@@ -156,7 +156,8 @@ void stream_free(void *stream);
 void system_stop(System *system, Run *culprit, LaunchStatus status, char *failure);
 /* The journals, printf and the faults of these cores, whose stores are committed. */
 void resolve_cores(System *system, Core *const *cores, uint32_t count);
-/* --max-cycles and --stop-after, for a run of so many cycles so far. */
+void resolve_interruption(System *system);
+/* That, --max-cycles and --stop-after, for a run of so many cycles so far. */
 void resolve_limits(Run *run, uint64_t cycles);
 void report_progress(const Run *run, uint64_t cycles);
 bool system_is_past_stop_after(const System *system);

@@ -11,6 +11,8 @@
 
 #include <stdio.h>
 
+#pragma GCC visibility push(default)
+
 typedef struct Gpu Gpu;
 typedef struct GpuModule GpuModule;
 typedef struct Launch Launch;
@@ -43,6 +45,8 @@ typedef struct {
     void (*launch_started)(void *user, const Launch *launch, const LaunchReport *report);
     void (*launch_ended)(void *user, const Launch *launch, const LaunchReport *report);
     void (*copy_ended)(void *user, const CopyReport *report);
+    /* Asked very often. True ends the wait as GpuOptions.stop_after_instructions does, with LAUNCH_INTERRUPTED. */
+    bool (*is_interrupted)(void *user);
     void *user;
 } GpuOptions;
 
@@ -114,5 +118,7 @@ bool gpu_launch(Gpu *gpu, const Launch *launch, LaunchResult *result, GError **e
 
 /* After a fault for an access outside global memory's allocations: the address. Else 0. */
 uint64_t gpu_fault_address(const Gpu *gpu);
+
+#pragma GCC visibility pop
 
 #endif

@@ -63,6 +63,12 @@ bool system_is_past_stop_after(const System *system)
     return instructions >= system->options.stop_after_instructions;
 }
 
+void resolve_interruption(System *system)
+{
+    if (system->options.is_interrupted && system->options.is_interrupted(system->options.user))
+        system_stop(system, NULL, LAUNCH_INTERRUPTED, NULL);
+}
+
 void resolve_limits(Run *run, uint64_t cycles)
 {
     System *system = run->gpu->system;
@@ -75,6 +81,8 @@ void resolve_limits(Run *run, uint64_t cycles)
                                     program->path, program->name, max_cycles, run->blocks_done, run->grid->blocks));
     else if (run->blocks_done < run->grid->blocks && system_is_past_stop_after(system))
         system_stop(system, run, LAUNCH_TRUNCATED, NULL);
+    else if (run->blocks_done < run->grid->blocks)
+        resolve_interruption(system); /* one turn without timing can take minutes */
 }
 
 void report_progress(const Run *run, uint64_t cycles)

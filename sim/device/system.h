@@ -9,6 +9,8 @@
 #include "sim/device/gpusim.h"
 #include "sim/stats/traffic.h"
 
+#pragma GCC visibility push(default)
+
 typedef struct System System;
 
 /* It has the config's system.gpus, and one that is never used costs next to nothing. */
@@ -44,7 +46,7 @@ bool system_find_memory(const System *system, uint64_t address, MemoryInfo *info
 GArray *system_list_memory(const System *system);
 
 /* Whether this GPU's kernels may touch the other's memory, and copies between them go direct. At first they may not.
- * wiring_allows_peer_access(), in sim/config/wiring.h, says for which pairs the machine can turn it on. */
+ * docs/systems.md says for which pairs a real machine can turn it on. */
 void gpu_set_peer_access(Gpu *gpu, uint32_t peer, bool is_enabled);
 
 /* Makes an address that stands for `bytes` at each of these, for the multimem instructions; 0 on failure. Each must be
@@ -130,5 +132,7 @@ typedef struct {
 } Stop;
 
 Stop system_last_stop(const System *system);
+
+#pragma GCC visibility pop
 
 #endif

@@ -34,6 +34,7 @@ static bool skip_ahead(System *system, Picoseconds deadline)
 static bool step(System *system, Picoseconds deadline)
 {
     enum { WINDOWS_BETWEEN_CHECKS = 32 };
+    resolve_interruption(system);
     if (take_turns(system) || system_is_stopping(system))
         return true;
     bool is_time_to_check = true;
@@ -50,10 +51,12 @@ static bool step(System *system, Picoseconds deadline)
 void system_abandon(System *system)
 {
     bool was_busy = system->runs->len || system->copy_count || windows_are_needed(system->windows);
+    LaunchStatus cause = system->stop.status;
+    bool is_shared = cause == LAUNCH_DEADLOCK || cause == LAUNCH_INTERRUPTED; /* and not one launch's own */
     while (system->runs->len) {
         Run *run = system->runs->pdata[0];
         if (run->report.result.status == LAUNCH_OK)
-            run->report.result.status = system->stop.status == LAUNCH_DEADLOCK ? LAUNCH_DEADLOCK : LAUNCH_TRUNCATED;
+            run->report.result.status = is_shared ? cause : LAUNCH_TRUNCATED;
         if (run->timed)
             timed_end(run, system->cycle);
         else

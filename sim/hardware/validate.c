@@ -5,6 +5,7 @@
 #include "sim/hardware/simulation.h"
 #include "sim/host/batch.h"
 #include "sim/host/files.h"
+#include "sim/host/interrupt.h"
 #include "sim/stats/metrics.h"
 
 #include <math.h>
@@ -215,8 +216,9 @@ static bool run_session(Validation *validation, const GPtrArray *cases, GError *
         .done = done,
         .user = &session,
     };
+    interrupts_catch(); /* so that the folder is removed */
     batch_run(&batch);
-    return true;
+    return interrupt_check(error);
 }
 
 Validation *validate_cases(const GPtrArray *cases, const ValidateOptions *options, GError **error)

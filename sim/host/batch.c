@@ -56,6 +56,8 @@ G_GNUC_NORETURN static void become_worker(const Batch *batch, const Worker *work
 {
     setpgid(0, 0);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
+    interrupts_release();
+    interrupt_deliver();
     redirect_streams(batch, worker);
     batch->work(batch->user, worker->first, worker->end);
     exit(EXIT_SUCCESS);
@@ -76,6 +78,8 @@ static void start_worker(const Batch *batch, Worker *worker)
         become_worker(batch, worker);
     if (pid < 0)
         fail_item(batch, worker->next++, g_strerror(errno));
+    else
+        setpgid(pid, pid); /* here too, or a signal to the group could come before it exists */
     worker->pid = MAX(pid, 0);
 }
 
@@ -116,7 +120,6 @@ static void watch_worker(const Batch *batch, Worker *worker)
     uint32_t suspect = ended ? worker->first : worker->next;
     if (!ended) {
         kill(-worker->pid, SIGKILL);
-        kill(worker->pid, SIGKILL);
         waitpid(worker->pid, &status, 0);
         collect_results(batch, worker);
     }
@@ -129,11 +132,21 @@ static void watch_worker(const Batch *batch, Worker *worker)
     fail_item(batch, worker->next++, message);
 }
 
+static void interrupt_workers(const Batch *batch, Worker *workers)
+{
+    for (const Worker *worker = workers; worker < workers + batch->jobs; worker++)
+        if (worker->pid)
+            kill(-worker->pid, SIGTERM);
+    for (Worker *worker = workers; worker < workers + batch->jobs; worker++)
+        if (worker->pid && waitpid(worker->pid, NULL, 0) > 0)
+            collect_results(batch, worker);
+}
+
 void batch_run(const Batch *batch)
 {
     g_autofree Worker *workers = g_new0(Worker, batch->jobs);
     uint32_t assigned = 0;
-    for (bool busy = true; busy;) {
+    for (bool busy = true; busy && !interrupt_signal();) {
         busy = false;
         for (Worker *worker = workers; worker < workers + batch->jobs; worker++) {
             if (worker->pid)
@@ -150,4 +163,5 @@ void batch_run(const Batch *batch)
         if (busy)
             g_usleep(POLL_MICROSECONDS);
     }
+    interrupt_workers(batch, workers);
 }

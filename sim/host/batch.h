@@ -25,7 +25,8 @@ typedef struct {
     void *user;
 } Batch;
 
-/* The caller must have no other threads. It returns once every worker has ended. */
+/* The caller must have no other threads. It returns once every worker has ended. If the caller catches
+ * interrupts, one sends SIGTERM to the workers, and the items that have left no result are not reported. */
 void batch_run(const Batch *batch);
 
 /* Takes over `result`. */

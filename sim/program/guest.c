@@ -1,6 +1,7 @@
 #include "sim/program/guest.h"
 
 #include "sim/device/progress.h"
+#include "sim/host/interrupt.h"
 #include "sim/policy/registry.h"
 #include "sim/program/bypass.h"
 #include "sim/program/capture.h"
@@ -35,9 +36,13 @@ struct Guest {
 /* Exit handlers are not run: they would call CUDA, whose lock the caller holds. */
 G_GNUC_NORETURN static void end_process(const Guest *guest, LaunchStatus status)
 {
-    if (guest && guest->database && !guest_is_forked(guest))
+    if (guest && guest->database && !guest_is_forked(guest)) {
+        if (status == LAUNCH_TRUNCATED || status == LAUNCH_INTERRUPTED)
+            database_add_traffic(guest->database, system_traffic(guest->system));
         database_end_run(guest->database, launch_status_name(status), NULL, NULL);
+    }
     (void)fflush(NULL);
+    interrupt_deliver();
     _exit(status == LAUNCH_TRUNCATED ? 0 : status == LAUNCH_REFUSED ? GPUSIM_ERROR_INPUT : GPUSIM_ERROR_FAULT);
 }
 
@@ -188,6 +193,7 @@ static bool make_system(Guest *guest, GError **error)
     options.launch_started = on_launch_started;
     options.launch_ended = on_launch_ended;
     options.copy_ended = on_copy_ended;
+    options.is_interrupted = interrupt_has_come;
     options.user = guest;
     options.sampling.write = database_add_samples;
     options.tracing.write = database_add_issues;
@@ -297,15 +303,17 @@ bool guest_wait(Guest *guest, const Marker *marker, Picoseconds deadline)
     g_autoptr(GError) error = NULL;
     if (guest->unfinished)
         guest->progress = progress_start(guest->unfinished);
+    interrupts_catch(); /* only here: the program's own code must meet a signal as it would without us */
     system_wait(guest->system, marker, deadline, &error);
+    interrupts_release();
     progress_erase(&guest->progress);
-    LaunchStatus status = system_last_stop(guest->system).status;
+    LaunchStatus status = interrupt_signal() && !error ? LAUNCH_INTERRUPTED : system_last_stop(guest->system).status;
     if (status == LAUNCH_OK)
         return true;
     guest->unfinished = 0;
     g_autofree char *message = error ? add_source(guest, error->message) : NULL;
     note(guest, NOTE_STOP, &status, sizeof status, message);
-    if (status != LAUNCH_FAULT)
+    if (status != LAUNCH_FAULT || interrupt_signal())
         end_process(guest, status);
     return false;
 }

@@ -57,7 +57,7 @@ typedef enum {
 bool guest_launch(Guest *guest, Stream *stream, const Launch *launch, GError **error);
 
 /* In place of system_wait(). False means that a kernel or a copy faulted: that is reported, and system_last_stop() has
- * the details. A deadlock, --max-cycles and --stop-after end the process. */
+ * the details. A deadlock, --max-cycles, --stop-after and an interrupt end the process. */
 bool guest_wait(Guest *guest, const Marker *marker, Picoseconds deadline);
 
 /* ---- Messages */

@@ -28,7 +28,7 @@ typedef struct {
     LinkLoad busiest;
     GPtrArray *captures; /* of char * */
     GPtrArray *warnings; /* of char *; a failure after the first is among them */
-    LaunchStatus status; /* of the first failure, or else LAUNCH_TRUNCATED or LAUNCH_OK */
+    LaunchStatus status; /* of the first failure, or else of the last stop, or LAUNCH_OK */
     char *message;       /* of that failure, or NULL */
     GHashTable *kernels; /* of PtxFunction, by name */
 } Journal;

@@ -185,7 +185,8 @@ GPtrArray *bottleneck_find(const Profile *profile)
                                            &waste_divergence };
     GPtrArray *findings = g_ptr_array_new_with_free_func((GDestroyNotify)finding_free);
     const char *status = json_text_at(profile->launch, "status");
-    if (!profile->is_timed || (g_strcmp0(status, "ok") != 0 && g_strcmp0(status, "truncated") != 0))
+    if (!profile->is_timed || !status ||
+        !g_strv_contains((const char *[]){ "ok", "truncated", "interrupted", NULL }, status))
         return findings;
     double overhead_share = 1 - profile->running_cycles / profile->cycles;
     if (overhead_share >= MAIN_SHARE) {

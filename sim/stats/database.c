@@ -413,6 +413,15 @@ static void set_status(Sql *sql, int64_t run_id, const char *status, const char 
     sql_step(sql);
 }
 
+/* A launch that a program left unfinished ends as its run does. */
+static void settle_launches(Sql *sql, int64_t run_id, const char *status)
+{
+    sql_start(sql, "UPDATE launches SET status = ? WHERE run_id = ? AND status = 'running'");
+    sql_text(sql, status);
+    sql_integer(sql, run_id);
+    sql_step(sql);
+}
+
 bool database_settle_run(const char *path, int64_t run_id, const char *status, const char *message, GError **error)
 {
     Sql *sql = sql_open(path, error);
@@ -420,6 +429,7 @@ bool database_settle_run(const char *path, int64_t run_id, const char *status, c
         return false;
     sql_begin(sql);
     set_status(sql, run_id, status, message, NAN);
+    settle_launches(sql, run_id, status);
     bool settled = sql_commit(sql, error);
     sql_close(sql);
     return settled;
@@ -432,7 +442,13 @@ bool database_end_run(Database *database, const char *status, const char *messag
     add_pending(database);
     set_status(sql, database->run_id, status, message,
                (double)(g_get_monotonic_time() - database->start_microseconds) / G_USEC_PER_SEC);
-    return sql_commit(sql, error);
+    GError *failure = NULL;
+    if (sql_commit(sql, &failure))
+        return true;
+    /* A full disk may still have room for this. */
+    database_settle_run(sql_path(sql), database->run_id, launch_status_name(LAUNCH_REFUSED), failure->message, NULL);
+    g_propagate_error(error, failure);
+    return false;
 }
 
 void database_free(Database *database)

@@ -12,6 +12,8 @@ typedef struct {
     double value;
 } Metric;
 
+#pragma GCC visibility push(default)
+
 /* An array of Metric. It leaves out a ratio of nothing, and what a functional run does not count. */
 GArray *metrics_collect(const Config *config, const LaunchReport *launch);
 
@@ -20,5 +22,7 @@ GArray *metrics_describe(void);
 
 /* NAN if it is left out. */
 double metrics_value(const GArray *metrics, const char *name);
+
+#pragma GCC visibility pop
 
 #endif

@@ -48,8 +48,13 @@ static inline uint64_t shape_size(const uint32_t shape[3])
 static inline const char *launch_status_name(LaunchStatus status)
 {
     static const char *const names[] = {
-        [LAUNCH_OK] = "ok",       [LAUNCH_TRUNCATED] = "truncated", [LAUNCH_REFUSED] = "bad_input",
-        [LAUNCH_FAULT] = "fault", [LAUNCH_DEADLOCK] = "deadlock",   [LAUNCH_MAX_CYCLES] = "max_cycles",
+        [LAUNCH_OK] = "ok",
+        [LAUNCH_TRUNCATED] = "truncated",
+        [LAUNCH_REFUSED] = "bad_input",
+        [LAUNCH_FAULT] = "fault",
+        [LAUNCH_DEADLOCK] = "deadlock",
+        [LAUNCH_MAX_CYCLES] = "max_cycles",
+        [LAUNCH_INTERRUPTED] = "interrupted",
     };
     return names[status];
 }

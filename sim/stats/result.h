@@ -23,6 +23,7 @@ typedef enum {
     LAUNCH_FAULT,
     LAUNCH_DEADLOCK,
     LAUNCH_MAX_CYCLES,
+    LAUNCH_INTERRUPTED, /* by GpuOptions.is_interrupted */
 } LaunchStatus;
 
 /* What is estimated from a part of the work: see docs/estimates.md. */
@@ -63,6 +64,8 @@ typedef struct {
     uint32_t op_count;
 } LaunchResult;
 
+#pragma GCC visibility push(default)
 void launch_result_clear(LaunchResult *result);
+#pragma GCC visibility pop
 
 #endif

@@ -44,7 +44,7 @@ static const char launch_tables[] =
     "    ptx_path TEXT,              -- of its module, among the run's files\n"
     "    grid_x INTEGER, grid_y INTEGER, grid_z INTEGER,\n"
     "    block_x INTEGER, block_y INTEGER, block_z INTEGER,\n"
-    "    status TEXT NOT NULL,\n"
+    "    status TEXT NOT NULL,       -- as in --json; 'running' until its end\n"
     "    cycles INTEGER,             -- NULL after --functional\n"
     "    warp_instructions INTEGER,  -- of PTX\n"
     "    registers_per_thread INTEGER,\n"

@@ -6,6 +6,7 @@
 #include <math.h>
 #include <sqlite3.h>
 #include <string.h>
+#include <sys/stat.h>
 
 enum { BUSY_TIMEOUT_MS = 120000 };
 
@@ -21,9 +22,12 @@ struct Sql {
 
 static void check(Sql *sql, int status)
 {
-    if (status != SQLITE_OK && status != SQLITE_DONE && status != SQLITE_ROW && !sql->failure)
-        input_set_error(&sql->failure, sql->path, "%s%s", sqlite3_errmsg(sql->connection),
-                        sql->is_reader ? "" : "; choose another database with --db, or none with --no-db");
+    if (status == SQLITE_OK || status == SQLITE_DONE || status == SQLITE_ROW || sql->failure)
+        return;
+    int cause = status == SQLITE_IOERR ? sqlite3_system_errno(sql->connection) : 0;
+    input_set_error(&sql->failure, sql->path, "%s%s%s%s", sqlite3_errmsg(sql->connection), cause ? ": " : "",
+                    cause ? g_strerror(cause) : "",
+                    sql->is_reader ? "" : "; choose another database with --db, or none with --no-db");
 }
 
 void sql_execute(Sql *sql, const char *statements)
@@ -173,20 +177,42 @@ static void create_schema(Sql *sql)
     sql_execute(sql, marks);
 }
 
-static void adopt_file(Sql *sql)
+static void check_marks(Sql *sql, int application, int version)
 {
-    int application = query_integer(sql, "PRAGMA application_id"), version = query_integer(sql, "PRAGMA user_version");
-    bool is_empty = !application && !version && !query_integer(sql, "SELECT count(*) FROM sqlite_schema");
-    if (sql->failure)
-        return;
     const char *advice = sql->is_reader ? "" : "; choose another with --db";
-    if (is_empty && !sql->is_reader)
-        create_schema(sql);
-    else if (application != SCHEMA_APPLICATION_ID)
+    if (application != SCHEMA_APPLICATION_ID)
         input_set_error(&sql->failure, sql->path, "this is not a gpusim database%s", advice);
     else if (version != SCHEMA_VERSION)
         input_set_error(&sql->failure, sql->path, "its format is version %d, and this gpusim %s version %d%s", version,
                         sql->is_reader ? "reads" : "writes", SCHEMA_VERSION, advice);
+}
+
+/* Before any statement: even a query would replay another program's journal into its file, and SQLite takes a file of
+ * one byte for an empty one. The header is read through SQLite's own descriptor, since closing another would drop the
+ * locks of the whole process. The offsets are from its "Database File Format". */
+static void check_header(Sql *sql, const char *path)
+{
+    enum { HEADER_BYTES = 100, VERSION_BYTE = 60, APPLICATION_BYTE = 68 };
+    struct stat status;
+    if (sql->failure || stat(path, &status) != 0 || status.st_size == 0)
+        return;
+    sqlite3_file *file = NULL;
+    int32_t header[HEADER_BYTES / sizeof(int32_t)] = { 0 };
+    if (sqlite3_file_control(sql->connection, "main", SQLITE_FCNTL_FILE_POINTER, &file) == SQLITE_OK)
+        file->pMethods->xRead(file, header, sizeof header, 0);
+    check_marks(sql, GINT32_FROM_BE(header[APPLICATION_BYTE / sizeof *header]),
+                GINT32_FROM_BE(header[VERSION_BYTE / sizeof *header]));
+}
+
+/* Within a transaction, since another process may be creating the file too. */
+static void adopt_file(Sql *sql)
+{
+    int application = query_integer(sql, "PRAGMA application_id"), version = query_integer(sql, "PRAGMA user_version");
+    bool is_empty = !application && !version && !query_integer(sql, "SELECT count(*) FROM sqlite_schema");
+    if (is_empty && !sql->is_reader)
+        create_schema(sql);
+    else if (!sql->failure)
+        check_marks(sql, application, version);
 }
 
 static void finalize_statement(void *statement)
@@ -208,6 +234,7 @@ static Sql *open_file(const char *path, bool is_reader, GError **error)
     check(sql,
           sqlite3_open_v2(full_path, &sql->connection,
                           SQLITE_OPEN_READWRITE | (is_reader ? 0 : SQLITE_OPEN_CREATE) | SQLITE_OPEN_NOMUTEX, NULL));
+    check_header(sql, full_path);
     sqlite3_busy_timeout(sql->connection, BUSY_TIMEOUT_MS);
     /* The journal still undoes a killed process's half-written work. Waiting for the disk would take longer than a
      * short simulation, and would only guard against the machine losing power. */
@@ -229,6 +256,11 @@ Sql *sql_open_to_read(const char *path, GError **error)
 {
     g_autoptr(GBytes) readable = input_map_file(path, NULL, error);
     return readable ? open_file(path, true, error) : NULL;
+}
+
+const char *sql_path(const Sql *sql)
+{
+    return sql->path;
 }
 
 void sql_close(Sql *sql)

@@ -18,6 +18,7 @@ typedef struct Sql Sql;
 Sql *sql_open(const char *path, GError **error);
 /* The file must exist, and no statement can change it. Within a transaction, a reader sees one state of the file. */
 Sql *sql_open_to_read(const char *path, GError **error);
+const char *sql_path(const Sql *sql);
 void sql_close(Sql *sql);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sql, sql_close)
 

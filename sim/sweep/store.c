@@ -159,19 +159,33 @@ static bool check_database(const char *path, GError **error)
     return sql_commit(sql, error) && (launches || input_error(error, "gpusim", "it launched no kernel"));
 }
 
+static int64_t begin_merge(Sql *sql, const Point *point, const char *path)
+{
+    int64_t last_run_id = merge_begin(sql, path);
+    sql_start(sql, "UPDATE main.runs SET command = ? WHERE run_id > ?");
+    sql_text(sql, point->command);
+    sql_integer(sql, last_run_id);
+    sql_step(sql);
+    return last_run_id;
+}
+
+bool sweep_store_unfinished(const Sweep *sweep, const Point *point, const char *database_path, GError **error)
+{
+    if (!check_database(database_path, NULL))
+        return true;
+    begin_merge(sweep->sql, point, database_path);
+    return merge_commit(sweep->sql, error);
+}
+
 static bool store_runs(const Sweep *sweep, const Point *point, const char *path, GError **error)
 {
     g_autoptr(GError) damage = NULL;
     if (!check_database(path, &damage))
         return store_failure(sweep, point, damage->message, error);
     Sql *sql = sweep->sql;
-    int64_t last_run_id = merge_begin(sql, path);
+    int64_t last_run_id = begin_merge(sql, point, path);
     sql_start(sql, "INSERT INTO main.sweep_runs SELECT ?, run_id FROM main.runs WHERE run_id > ?");
     sql_integer(sql, point->id);
-    sql_integer(sql, last_run_id);
-    sql_step(sql);
-    sql_start(sql, "UPDATE main.runs SET command = ? WHERE run_id > ?");
-    sql_text(sql, point->command);
     sql_integer(sql, last_run_id);
     sql_step(sql);
     set_status(sweep, point, NULL);
@@ -190,9 +204,11 @@ static bool store_point(const Sweep *sweep, const Point *point, GError **error)
         return false;
 
     const json_t *warnings = json_object_get(result, "warnings");
-    for (size_t i = 0; i < json_array_size(warnings); i++)
-        if (json_is_string(json_array_get(warnings, i)))
-            sweep->warn(sweep->user, json_string_value(json_array_get(warnings, i)));
+    for (size_t i = 0; i < json_array_size(warnings); i++) {
+        const char *warning = json_string_value(json_array_get(warnings, i));
+        if (warning && g_hash_table_add(sweep->warnings, g_strdup(warning)))
+            sweep->warn(sweep->user, warning);
+    }
     unlink(result_path);
     unlink(database_path);
     return true;
@@ -208,6 +224,14 @@ bool sweep_store_finished(Sweep *sweep, GError **error)
             return false;
         point->state = POINT_STORED;
     }
+    return true;
+}
+
+bool sweep_store_the_rest(Sweep *sweep, GError **error)
+{
+    for (; sweep->next_to_store < sweep->point_count; sweep->next_to_store++)
+        if (!sweep_store_finished(sweep, error))
+            return false;
     return true;
 }
 
@@ -233,6 +257,7 @@ void sweep_clear(Sweep *sweep)
     }
     g_free(sweep->points);
     g_free(sweep->folder);
+    g_clear_pointer(&sweep->warnings, g_hash_table_unref);
     axes_clear(&sweep->axes);
     g_clear_pointer(&sweep->sql, sql_close);
 }

@@ -34,6 +34,7 @@ struct Sweep {
     void (*progress)(void *user, const Sweep *sweep); /* after a point has finished */
     void (*warn)(void *user, const char *message);
     void *user;
+    GHashTable *warnings; /* that have been given, or are not to be; NULL until the points are made */
 
     Sql *sql;
     int64_t id;
@@ -53,13 +54,19 @@ void sweep_finish_point(Sweep *sweep, Point *point);
  * whatever finished first. */
 bool sweep_store_finished(Sweep *sweep, GError **error);
 
+/* Moves all the finished points, for a sweep that is about to end. */
+bool sweep_store_the_rest(Sweep *sweep, GError **error);
+
+/* Keeps the runs of a point that was interrupted, if it has any. The point stays pending, and they are not its own. */
+bool sweep_store_unfinished(const Sweep *sweep, const Point *point, const char *database_path, GError **error);
+
 /* Notes which metric its chart shows, for the report. */
 bool sweep_store_metric(const Sweep *sweep, const char *metric, GError **error);
 
 void sweep_clear(Sweep *sweep);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Sweep, sweep_clear)
 
-/* local.c: runs the pending points on this machine. */
+/* local.c: runs the pending points on this machine, until they are done or an interrupt comes. */
 bool sweep_run_here(Sweep *sweep, GError **error);
 
 /* slurm.c: submits them as a job array, unless that of an earlier call is still queued. Unless `waits`, it only

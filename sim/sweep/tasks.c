@@ -3,6 +3,7 @@
 #include "sim/config/input.h"
 #include "sim/host/batch.h"
 #include "sim/host/files.h"
+#include "sim/host/interrupt.h"
 
 #include <signal.h>
 #include <sys/prctl.h>
@@ -41,9 +42,11 @@ static GStrv command_of(const Tasks *tasks, char **words, const char *database_p
     return g_strv_builder_end(command);
 }
 
-static void die_with_parent(void *user G_GNUC_UNUSED)
+static void set_up_child(void *user G_GNUC_UNUSED)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
+    interrupts_release();
+    interrupt_deliver();
 }
 
 /* For a command that could not report for itself. */
@@ -78,11 +81,13 @@ static json_t *run_task(const Tasks *tasks, const PointTask *task)
     g_autofree char *said = NULL;
     g_autoptr(GError) failure = NULL;
     int status = 0;
-    if (!g_spawn_sync(NULL, command, NULL, G_SPAWN_FILE_AND_ARGV_ZERO | G_SPAWN_STDOUT_TO_DEV_NULL, die_with_parent,
-                      NULL, NULL, &said, &status, &failure))
+    if (!g_spawn_sync(NULL, command, NULL, G_SPAWN_FILE_AND_ARGV_ZERO | G_SPAWN_STDOUT_TO_DEV_NULL, set_up_child, NULL,
+                      NULL, &said, &status, &failure))
         return json_from_error(failure->message);
     g_autoptr(json_t) summary = json_load_file(summary_path, 0, NULL);
     unlink(summary_path);
+    if (status != 0 && interrupt_signal())
+        return json_pack("{s:o}", "unfinished", json_from_path(own_path));
     if (status != 0)
         return json_text_at(summary, "error") ? json_from_error(json_text_at(summary, "error"))
                                               : describe_death(status, said);
@@ -94,6 +99,7 @@ static json_t *run_task(const Tasks *tasks, const PointTask *task)
 static void work(void *user, uint32_t task, uint32_t end G_GNUC_UNUSED)
 {
     const Tasks *tasks = ((Runner *)user)->tasks;
+    interrupts_catch(); /* to outlast the command, which gets the same signal */
     batch_submit(tasks->scratch, task, run_task(tasks, &tasks->tasks[task]));
 }
 
@@ -101,7 +107,11 @@ static void done(void *user, uint32_t task, json_t *result)
 {
     Runner *runner = user;
     const Tasks *tasks = runner->tasks;
-    if (write_result(tasks->folder, tasks->tasks[task].name, result, runner->failure ? NULL : &runner->failure) &&
+    g_autofree char *unfinished = json_to_path(json_object_get(result, "unfinished"));
+    if (unfinished && tasks->interrupted)
+        tasks->interrupted(tasks->user, task, unfinished);
+    if (!unfinished &&
+        write_result(tasks->folder, tasks->tasks[task].name, result, runner->failure ? NULL : &runner->failure) &&
         tasks->finished)
         tasks->finished(tasks->user, task);
 }

@@ -22,6 +22,8 @@ typedef struct {
     uint32_t count;
     uint32_t jobs, threads, timeout_seconds;
     void (*finished)(void *user, uint32_t task); /* or NULL */
+    /* Or NULL. Such a point leaves no result. Its database may not exist, and goes with the scratch folder. */
+    void (*interrupted)(void *user, uint32_t task, const char *database_path);
     void *user;
 } Tasks;
 

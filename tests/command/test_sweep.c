@@ -139,7 +139,7 @@ START_TEST(test_warns_of_an_unused_parameter)
     g_auto(Outcome) unused = run_gpusim(SWEEP "--vary swl.warps=1,8 a.ptx");
     assert_contains(unused.err, "warning: swl.warps has no effect on a run that does not use swl; "
                                 "--set sm.scheduler=swl chooses it\n");
-    g_auto(Outcome) used = run_gpusim(SWEEP "--vary swl.warps=1,8 --set sm.scheduler=swl a.ptx");
+    g_auto(Outcome) used = run_gpusim(SWEEP "--set swl.warps=8 --vary sm.scheduler=lrr,gto,swl a.ptx");
     assert_status(used, 0);
     ck_assert_msg(!strstr(used.err, "warning"), "%s", used.err);
 }

@@ -154,7 +154,7 @@ END_TEST
 static const struct {
     const char *sql, *message;
 } strangers[] = {
-    { NULL, "a.db: file is not a database" },
+    { NULL, "a.db: this is not a gpusim database" },
     { "CREATE TABLE runs (x)", "a.db: this is not a gpusim database" },
     { "PRAGMA application_id = 0x47505553; PRAGMA user_version = 2", "a.db: its format is version 2" },
 };

@@ -41,8 +41,8 @@ function runFailure(run) {
     const text =
         run.status === "running"
             ? "This run has not ended, or it was killed."
-            : run.status === "truncated"
-              ? "This run was stopped early, so its figures are of a part of it."
+            : run.status === "truncated" || run.status === "interrupted"
+              ? `This run was stopped early (${run.status}), so its figures are of a part of it.`
               : run.status !== "ok" && `This run failed (${run.status}). ${run.error ?? ""}`;
     return text && html("div", { class: "verdict failed" }, text);
 }
