@@ -617,7 +617,7 @@ bench: gpusim$(EXEEXT) tests/benchmark/tensor_rate$(EXEEXT)
 # cannot grow; lower them as the model improves. The held-out kernels have yet to meet the limit of 35% on each case.
 VALIDATE_THRESHOLDS = --max-mean-error 6.8 --max-error 26
 HELD_OUT_THRESHOLDS = --max-mean-error 11.2 --max-error 44
-open_workloads = apps kernels more pressure shapes speed tensor
+open_workloads = apps kernels more pressure shapes speed streams tensor
 MOSTLYCLEANFILES += validate.json validate.xml validate-held-out.json validate-held-out.xml
 .PHONY: validate
 validate: gpusim$(EXEEXT)
