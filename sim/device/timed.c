@@ -65,6 +65,7 @@ Tenant *timed_tenant(Run *run, uint32_t sm, uint64_t cycle)
         begin(run, cycle);
     if (!timed->tenants[sm]) {
         timed->tenants[sm] = tenant_new(chip_sm(run->gpu->chip, sm), &timed->launch);
+        tenant_flush(timed->tenants[sm], MIN(cycle, run->gpu->system->cycle), false); /* it was idle so far */
         g_ptr_array_add(run->cores, tenant_core(timed->tenants[sm]));
     }
     return timed->tenants[sm];

@@ -36,10 +36,10 @@ static uint64_t divide_up(uint64_t dividend, uint64_t divisor)
 /* False if there is nothing in the window. */
 static bool lay_out(Bins *bins, Sql *sql, int64_t launch_id, Window wanted)
 {
-    g_autofree char *query = g_strdup_printf(
-        "SELECT min(first_cycle) AS first, max(first_cycle + interval_cycles * length(picks)) AS \"end\","
-        " max(interval_cycles) AS interval, max(unit) + 1 AS units FROM %s WHERE launch_id = ?",
-        schema_series[bins->kind].table);
+    g_autofree char *query =
+        g_strdup_printf("SELECT min(first_cycle) AS first, max(first_cycle + interval_cycles * intervals) AS \"end\","
+                        " max(interval_cycles) AS interval, max(unit + units) AS units FROM %s WHERE launch_id = ?",
+                        schema_series[bins->kind].table);
     rows_start(sql, query, launch_id);
     g_autoptr(json_t) extent = rows_first(sql);
     int64_t first = json_integer_value(json_object_get(extent, "first"));
@@ -64,17 +64,23 @@ static bool lay_out(Bins *bins, Sql *sql, int64_t launch_id, Window wanted)
 /* A packed row's distinct samples, by pick. A pick that it lacks stands for zeros. */
 typedef struct {
     uint32_t values[UINT8_MAX + 1][PACKED_MAX_COLUMNS];
-    uint32_t times[UINT8_MAX + 1]; /* all zero between uses */
+    uint64_t times[UINT8_MAX + 1]; /* all zero between uses */
+    const uint8_t *picks;
+    uint64_t last_pick; /* its index; it holds for the later intervals too */
 } Distinct;
 
 /* Counting the picks first makes a sample cost one addition, and not one for each column. */
-static void add_picks(Bins *bins, uint32_t unit, uint64_t bin, Distinct *distinct, const uint8_t *picks, uint64_t count)
+static void add_picks(Bins *bins, uint32_t unit, uint64_t bin, Distinct *distinct, uint64_t first, uint64_t end)
 {
     uint8_t seen[UINT8_MAX + 1];
     uint32_t seen_count = 0;
-    for (uint64_t i = 0; i < count; i++)
-        if (distinct->times[picks[i]]++ == 0)
-            seen[seen_count++] = picks[i];
+    for (uint64_t i = first, times; i < end; i += times) {
+        uint8_t pick = distinct->picks[MIN(i, distinct->last_pick)];
+        times = i < distinct->last_pick ? 1 : end - i;
+        if (!distinct->times[pick])
+            seen[seen_count++] = pick;
+        distinct->times[pick] += times;
+    }
     uint64_t *sums = &bins->sums[bin * bins->columns];
     uint64_t *cells = &bins->cells[(size_t)unit * MAX_HEAT_MAPS * bins->cell_count + bin / bins->bins_per_cell];
     for (uint32_t i = 0; i < seen_count; i++) {
@@ -88,23 +94,9 @@ static void add_picks(Bins *bins, uint32_t unit, uint64_t bin, Distinct *distinc
     }
 }
 
-static void add_row(Bins *bins, Sql *sql, Distinct *distinct)
+static void add_samples(Bins *bins, uint32_t unit, Distinct *distinct, uint64_t first, uint64_t count)
 {
-    enum { UNIT = 1, FIRST_CYCLE, INTERVAL_CYCLES, KINDS, PICKS, FIRST_VALUES };
-    sqlite3_stmt *row = sql_statement(sql);
-    uint64_t unit = (uint64_t)sql_column_integer(sql, UNIT), kinds = (uint64_t)sql_column_integer(sql, KINDS);
-    if (unit >= bins->units || kinds < 1 || kinds > PACKED_MAX_DISTINCT)
-        return;
     bins->is_logged[unit] = true;
-    for (uint32_t column = 0; column < bins->columns; column++) {
-        const char *digits = sqlite3_column_blob(row, FIRST_VALUES + (int)column);
-        size_t width = (size_t)sqlite3_column_bytes(row, FIRST_VALUES + (int)column) / kinds;
-        for (uint32_t kind = 0; kind < kinds; kind++)
-            distinct->values[kind + 1][column] = packed_run_number(digits, width, kind);
-    }
-
-    const uint8_t *picks = sqlite3_column_blob(row, PICKS);
-    uint64_t count = (uint64_t)sqlite3_column_bytes(row, PICKS), first = (uint64_t)sql_column_integer(sql, FIRST_CYCLE);
     uint64_t origin = bins->window.first_cycle, interval = bins->interval_cycles;
     for (uint64_t i = first < origin ? divide_up(origin - first, interval) : 0; i < count;) {
         uint64_t cycle = first + i * interval, bin = (cycle - origin) / bins->bin_cycles;
@@ -112,9 +104,30 @@ static void add_row(Bins *bins, Sql *sql, Distinct *distinct)
             return;
         uint64_t bin_end = MIN(origin + (bin + 1) * bins->bin_cycles, bins->window.end_cycle);
         uint64_t taken = MIN(divide_up(bin_end - cycle, interval), count - i);
-        add_picks(bins, (uint32_t)unit, bin, distinct, picks + i, taken);
+        add_picks(bins, unit, bin, distinct, i, i + taken);
         i += taken;
     }
+}
+
+static void add_row(Bins *bins, Sql *sql, Distinct *distinct)
+{
+    enum { UNIT = 1, UNITS, FIRST_CYCLE, INTERVAL_CYCLES, INTERVALS, KINDS, PICKS, FIRST_VALUES };
+    sqlite3_stmt *row = sql_statement(sql);
+    uint64_t kinds = (uint64_t)sql_column_integer(sql, KINDS);
+    distinct->picks = sqlite3_column_blob(row, PICKS);
+    distinct->last_pick = (uint64_t)sqlite3_column_bytes(row, PICKS) - 1;
+    if (!distinct->picks || distinct->last_pick >= PACKED_STEPS || kinds < 1 || kinds > PACKED_MAX_DISTINCT)
+        return;
+    for (uint32_t column = 0; column < bins->columns; column++) {
+        const char *digits = sqlite3_column_blob(row, FIRST_VALUES + (int)column);
+        size_t width = (size_t)sqlite3_column_bytes(row, FIRST_VALUES + (int)column) / kinds;
+        for (uint32_t kind = 0; kind < kinds; kind++)
+            distinct->values[kind + 1][column] = packed_run_number(digits, width, kind);
+    }
+    uint64_t unit = (uint64_t)sql_column_integer(sql, UNIT), end = unit + (uint64_t)sql_column_integer(sql, UNITS);
+    for (; unit < MIN(end, bins->units); unit++)
+        add_samples(bins, (uint32_t)unit, distinct, (uint64_t)sql_column_integer(sql, FIRST_CYCLE),
+                    (uint64_t)sql_column_integer(sql, INTERVALS));
 }
 
 static json_t *describe_sums(const Bins *bins)
@@ -182,7 +195,7 @@ json_t *bins_read(Sql *sql, int64_t launch_id, SeriesKind kind, Window window)
     g_autofree Distinct *distinct = g_new0(Distinct, 1);
 
     g_autofree char *query = g_strdup_printf("SELECT * FROM %s WHERE launch_id = ? AND first_cycle < ? AND "
-                                             "first_cycle + interval_cycles * length(picks) > ?",
+                                             "first_cycle + interval_cycles * intervals > ?",
                                              schema_series[kind].table);
     rows_start(sql, query, launch_id);
     sql_integer(sql, bins.window.end_cycle);

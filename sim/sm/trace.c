@@ -4,9 +4,7 @@
 void trace_init(Tenant *tenant)
 {
     const Tracing *tracing = tenant->launch->tracing;
-    bool is_chosen = !tracing->sms;
-    for (uint32_t i = 0; !is_chosen && i < tracing->sm_count; i++)
-        is_chosen = tracing->sms[i] == tenant->sm->number;
+    bool is_chosen = is_chosen_sm(tracing->sms, tracing->sm_count, tenant->sm->number);
     uint64_t launch = tenant->launch->source.number;
     is_chosen &= launch >= tracing->first_launch && (!tracing->end_launch || launch < tracing->end_launch);
     if (is_chosen && tracing->end_cycle && tracing->write) {

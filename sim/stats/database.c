@@ -215,11 +215,13 @@ static void add_packed_run(Sql *sql, int64_t launch_id, const PackedRun *run)
 {
     sql_integer(sql, launch_id);
     sql_integer(sql, run->unit);
+    sql_integer(sql, run->unit_count);
     sql_integer(sql, run->first_cycle);
     sql_integer(sql, run->interval_cycles);
+    sql_integer(sql, run->sample_count);
     sql_integer(sql, run->distinct_count);
-    sql_blob(sql, run->data, run->sample_count);
-    const char *numbers = run->data + run->sample_count;
+    sql_blob(sql, run->data, run->pick_count);
+    const char *numbers = run->data + run->pick_count;
     for (uint32_t column = 0; column < run->column_count; column++) {
         uint32_t bytes = run->digits[column] * run->distinct_count;
         sql_blob(sql, numbers, bytes);
@@ -230,7 +232,7 @@ static void add_packed_run(Sql *sql, int64_t launch_id, const PackedRun *run)
 
 static void add_pending_samples(Sql *sql, const OpenLaunch *launch)
 {
-    enum { HEADER_COLUMNS = 6 };
+    enum { HEADER_COLUMNS = 8 };
     for (SeriesKind kind = 0; kind < SERIES_KIND_COUNT; kind++) {
         GPtrArray *runs = launch->samples[kind];
         sql_start_insert(sql, schema_series[kind].table, HEADER_COLUMNS + schema_series[kind].column_count);
@@ -287,10 +289,14 @@ static void note_pending(Database *database, size_t bytes)
 void database_add_samples(void *user, const SampleRun *run)
 {
     Database *database = user;
-    for (uint32_t row = 0; row < run->row_count;) {
-        PackedRun *packed = packed_run_new(run, row);
-        row += packed->sample_count;
-        g_ptr_array_add(open_launch(database, run->launch)->samples[run->kind], packed);
+    GPtrArray *pending = open_launch(database, run->launch)->samples[run->kind];
+    for (SampleRun rest = *run; rest.row_count;) {
+        PackedRun *packed = packed_run_take(&rest);
+        if (pending->len && packed_run_absorb(pending->pdata[pending->len - 1], packed)) {
+            g_free(packed);
+            continue;
+        }
+        g_ptr_array_add(pending, packed);
         note_pending(database, sizeof *packed + packed->data_bytes);
     }
 }

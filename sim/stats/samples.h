@@ -2,6 +2,7 @@
 #ifndef SIM_STATS_SAMPLES_H
 #define SIM_STATS_SAMPLES_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 typedef enum {
@@ -29,7 +30,7 @@ typedef enum {
 #undef SM_SAMPLE
 #undef PARTITION_SAMPLE
 
-/* Consecutive samples of one unit: at most a few thousand, and a unit's runs arrive in order. */
+/* Consecutive samples of one unit. A unit's runs arrive in order. */
 typedef struct {
     uint64_t launch; /* its number */
     SeriesKind kind;
@@ -37,7 +38,8 @@ typedef struct {
     uint64_t first_cycle; /* from the start of the launch */
     uint32_t interval_cycles;
     uint32_t row_count, column_count;
-    const uint32_t *values; /* row after row */
+    const uint32_t *values;  /* row after row */
+    const uint32_t *repeats; /* by row: for how many intervals it holds, from 1 to SAMPLE_MAX_REPEATS */
 } SampleRun;
 
 typedef struct {
@@ -50,6 +52,15 @@ typedef struct {
     void *user;
 } Sampling;
 
-enum { SAMPLE_MAX_INTERVAL = 1 << 22 };
+enum { SAMPLE_MAX_INTERVAL = 1 << 22, SAMPLE_MAX_REPEATS = 1 << 19 };
+
+/* No list at all chooses every SM. */
+static inline bool is_chosen_sm(const uint32_t *sms, uint32_t count, uint32_t sm)
+{
+    bool is_chosen = !sms;
+    for (uint32_t i = 0; !is_chosen && i < count; i++)
+        is_chosen = sms[i] == sm;
+    return is_chosen;
+}
 
 #endif

@@ -193,17 +193,18 @@ char *schema_tables_sql(void)
 /* packed_run.h describes the packing. */
 static void append_series(GString *sql, const Series *series)
 {
-    g_string_append_printf(sql,
-                           "CREATE TABLE %s (launch_id INTEGER NOT NULL REFERENCES launches, unit INTEGER, "
-                           "first_cycle INTEGER, interval_cycles INTEGER, kinds INTEGER, picks BLOB",
-                           series->table);
+    g_string_append_printf(
+        sql,
+        "CREATE TABLE %s (launch_id INTEGER NOT NULL REFERENCES launches, unit INTEGER, "
+        "units INTEGER, first_cycle INTEGER, interval_cycles INTEGER, intervals INTEGER, kinds INTEGER, picks BLOB",
+        series->table);
     for (uint32_t i = 0; i < series->column_count; i++)
         g_string_append_printf(sql, ", %s BLOB", series->columns[i].name);
     g_string_append_printf(sql, ");\nCREATE INDEX %s_by_launch ON %s (launch_id);\n", series->table, series->table);
 
     g_string_append_printf(sql,
-                           "CREATE VIEW %s AS SELECT launch_id, first_cycle + step * interval_cycles AS cycle, "
-                           "unit AS \"%s\", interval_cycles",
+                           "CREATE VIEW %s AS SELECT launch_id, first_cycle + number * interval_cycles AS cycle, "
+                           "each_unit AS \"%s\", interval_cycles",
                            series->view, series->unit);
     for (uint32_t i = 0; i < series->column_count; i++) {
         const char *name = series->columns[i].name;
@@ -212,10 +213,14 @@ static void append_series(GString *sql, const Series *series)
                                "AS INTEGER), 0) AS %s",
                                name, name, name, name);
     }
-    g_string_append_printf(sql,
-                           "\n    FROM (SELECT *, unicode(substr(picks, step + 1, 1)) - 1 AS pick\n"
-                           "          FROM %s CROSS JOIN packed_steps ON step < length(picks));\n",
-                           series->table);
+    g_string_append_printf(
+        sql,
+        "\n    FROM (SELECT *, unicode(substr(picks, min(number + 1, length(picks)), 1)) - 1 AS pick\n"
+        "        FROM (SELECT packed.*, unit + u.step AS each_unit, lap.step * %d + s.step AS number\n"
+        "            FROM %s AS packed CROSS JOIN packed_steps AS u ON u.step < units\n"
+        "            CROSS JOIN packed_steps AS lap ON lap.step <= (intervals - 1) / %d\n"
+        "            CROSS JOIN packed_steps AS s ON s.step < intervals - lap.step * %d));\n",
+        PACKED_STEPS, series->table, PACKED_STEPS, PACKED_STEPS);
 }
 
 char *schema_series_sql(void)
@@ -225,7 +230,7 @@ char *schema_series_sql(void)
                            "CREATE TABLE packed_steps (step INTEGER PRIMARY KEY);\n"
                            "INSERT INTO packed_steps WITH RECURSIVE steps(step) AS "
                            "(SELECT 0 UNION ALL SELECT step + 1 FROM steps LIMIT %d) SELECT step FROM steps;\n",
-                           PACKED_MAX_SAMPLES);
+                           PACKED_STEPS);
     for (SeriesKind kind = 0; kind < SERIES_KIND_COUNT; kind++)
         append_series(sql, &schema_series[kind]);
     return g_string_free(sql, FALSE);

@@ -126,9 +126,10 @@ static void log_run(void *user, const SampleRun *run)
 {
     ck_assert_uint_eq(run->column_count, column_counts[run->kind]);
     ck_assert_uint_lt(run->unit, run->kind == SERIES_PARTITION ? PARTITIONS : SMS);
-    uint64_t first = run->first_cycle / run->interval_cycles * run->column_count;
-    for (uint32_t i = 0; i < run->row_count * run->column_count; i++)
-        log_add(user, run->kind, run->unit, first + i, run->values[i]);
+    uint64_t index = run->first_cycle / run->interval_cycles * run->column_count;
+    for (uint32_t row = 0; row < run->row_count; row++)
+        for (uint32_t i = 0; i < run->repeats[row] * run->column_count; i++)
+            log_add(user, run->kind, run->unit, index++, run->values[row * run->column_count + i % run->column_count]);
 }
 
 static Sampling sample_into(Log *log, uint32_t interval_cycles)

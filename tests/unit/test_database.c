@@ -103,10 +103,11 @@ END_TEST
 /* Few distinct samples make long packed runs, and many make short ones. */
 static const struct {
     SeriesKind kind;
-    uint32_t rows, most;
+    uint32_t rows, most, most_repeats;
 } series[] = {
-    { SERIES_SM, 1, 5 },          { SERIES_SM, 3000, 0 },        { SERIES_SM, 3000, 1 },
-    { SERIES_SM, 1025, 1000000 }, { SERIES_PARTITION, 3000, 3 }, { SERIES_STALLS, 300, UINT32_MAX },
+    { SERIES_SM, 1, 5, 1 },          { SERIES_SM, 3000, 0, 1 },          { SERIES_SM, 3000, 1, 1 },
+    { SERIES_SM, 1025, 1000000, 1 }, { SERIES_PARTITION, 3000, 3, 1 },   { SERIES_STALLS, 300, UINT32_MAX, 1 },
+    { SERIES_SM, 300, 1, 20 },       { SERIES_PARTITION, 8, 100, 3000 },
 };
 
 START_TEST(test_samples_read_back)
@@ -114,17 +115,23 @@ START_TEST(test_samples_read_back)
     const Series *schema = &schema_series[series[_i].kind];
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     g_autofree uint32_t *values = g_new(uint32_t, series[_i].rows * schema->column_count);
+    g_autofree uint32_t *repeats = g_new(uint32_t, series[_i].rows);
     g_autoptr(GString) expected = g_string_new(NULL);
     const uint64_t first_cycle = UINT64_C(5000000000);
+    uint64_t cycle = first_cycle;
     for (uint32_t row = 0, *value = values; row < series[_i].rows; row++) {
-        g_string_append_printf(expected, "%s1|%" G_GUINT64_FORMAT "|9|7", row ? "\n" : "", first_cycle + 7 * row);
+        g_autoptr(GString) columns = g_string_new(NULL);
         for (uint32_t column = 0; column < schema->column_count; column++, value++) {
             *value = (uint32_t)(g_rand_int(random) % (series[_i].most + UINT64_C(1)));
-            g_string_append_printf(expected, "|%u", *value);
+            g_string_append_printf(columns, "|%u", *value);
         }
+        repeats[row] = 1 + g_rand_int(random) % series[_i].most_repeats;
+        for (uint32_t i = 0; i < repeats[row]; i++, cycle += 7)
+            g_string_append_printf(expected, "%s1|%" G_GUINT64_FORMAT "|9|7%s", expected->len ? "\n" : "", cycle,
+                                   columns->str);
     }
-    ck_assert(add_run(
-        &(SampleRun){ 0, series[_i].kind, 9, first_cycle, 7, series[_i].rows, schema->column_count, values }, 1, NULL));
+    SampleRun run = { 0, series[_i].kind, 9, first_cycle, 7, series[_i].rows, schema->column_count, values, repeats };
+    ck_assert(add_run(&run, 1, NULL));
     g_autofree char *sql = g_strdup_printf("SELECT * FROM %s ORDER BY cycle", schema->view);
     g_autofree char *rows = query("a.db", sql);
     ck_assert(g_str_equal(rows, expected->str));
@@ -136,18 +143,35 @@ START_TEST(test_every_cycle_is_compact)
 {
     enum { ROWS = 4096, RUNS = 1200 };
     g_autofree uint32_t *values = g_new0(uint32_t, ROWS * SM_SAMPLE_COUNT);
+    uint32_t repeats[ROWS];
     for (uint32_t row = 0; row < ROWS; row++) {
+        repeats[row] = 1;
         values[row * SM_SAMPLE_COUNT + SAMPLE_ISSUED] = row % 4;
         values[row * SM_SAMPLE_COUNT + SAMPLE_WARP_CYCLES] = 60 + row % 5;
     }
     SampleRun runs[RUNS];
     for (uint32_t sm = 0; sm < RUNS; sm++)
-        runs[sm] = (SampleRun){ 0, SERIES_SM, sm, 0, 1, ROWS, SM_SAMPLE_COUNT, values };
+        runs[sm] = (SampleRun){ 0, SERIES_SM, sm, 0, 1, ROWS, SM_SAMPLE_COUNT, values, repeats };
     ck_assert(add_run(runs, RUNS, NULL));
     assert_query("a.db", "SELECT count(*), sum(issued) FROM samples WHERE sm IN (0, 1199)", "8192|12288");
     GStatBuf status;
     ck_assert_int_eq(g_stat("a.db", &status), 0);
     ck_assert_int_lt(status.st_size, 2 * ROWS * RUNS);
+}
+END_TEST
+
+/* Units 2 to 4 and unit 6 are alike. */
+START_TEST(test_idle_units_share_a_row)
+{
+    static const uint32_t idle[SM_SAMPLE_COUNT], busy[SM_SAMPLE_COUNT] = { [SAMPLE_ISSUED] = 3 };
+    static const uint32_t repeats = SAMPLE_MAX_REPEATS;
+    SampleRun runs[5];
+    for (uint32_t i = 0; i < G_N_ELEMENTS(runs); i++)
+        runs[i] = (SampleRun){ 0, SERIES_SM, 2 + i, 0, 1, 1, SM_SAMPLE_COUNT, i == 3 ? busy : idle, &repeats };
+    ck_assert(add_run(runs, G_N_ELEMENTS(runs), NULL));
+    assert_query("a.db", "SELECT unit, units, length(picks) FROM packed_samples", "2|3|1\n5|1|1\n6|1|1");
+    assert_query("a.db", "SELECT sm, count(*), max(cycle), sum(issued) FROM samples WHERE sm IN (4, 5) GROUP BY sm",
+                 "4|524288|524287|0\n5|524288|524287|1572864");
 }
 END_TEST
 
@@ -203,6 +227,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, test_tables);
     ADD_TABLE_TEST(tests, test_samples_read_back, series);
     tcase_add_test(tests, test_every_cycle_is_compact);
+    tcase_add_test(tests, test_idle_units_share_a_row);
     ADD_TABLE_TEST(tests, test_other_files_are_untouched, strangers);
     tcase_add_test(tests, test_writers_share_a_new_file);
 }
