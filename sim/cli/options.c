@@ -5,7 +5,13 @@
 #include <sched.h>
 #include <string.h>
 
-enum { MAX_THREADS = 1024, DEFAULT_SAMPLE_CYCLES = 500, DEFAULT_TRACE_CYCLES = 5000, DEFAULT_TRACE_LAUNCHES = 16 };
+enum {
+    MAX_THREADS = 1024,
+    DEFAULT_SAMPLE_CYCLES = 500,
+    DEFAULT_STALL_CYCLES = 1000,
+    DEFAULT_TRACE_CYCLES = 5000,
+    DEFAULT_TRACE_LAUNCHES = 16
+};
 
 void config_options_add(ConfigOptions *options, Arguments *arguments)
 {
@@ -89,7 +95,7 @@ void database_options_add(DatabaseOptions *options, Arguments *arguments)
         OPTION_TEXT("db", &options->path, "FILE", "the SQLite database to add to (default gpusim.db)"),
         OPTION_FLAG("no-db", &options->is_off, "write no database"),
         OPTION_TEXT("sample", &options->sample, "CYCLES", "the time series' interval (default 500; 0: none)"),
-        OPTION_TEXT("sample-stalls", &options->stall_sample, "CYCLES", "that of the stalls (default: 500 or more)"),
+        OPTION_TEXT("sample-stalls", &options->stall_sample, "CYCLES", "that of the stalls (default: 1000 or more)"),
         OPTION_TEXT("sample-window", &options->window, "FROM:TO", "log only these cycles of each launch"),
         OPTION_TEXT("sample-sms", &options->sms, "LIST", "log only these SMs, as 0,4-7"),
         OPTION_FLAG("trace", &options->traces, "log every issue, within the bounds below"),
@@ -125,7 +131,7 @@ static bool read_sampling(const DatabaseOptions *options, const Config *config, 
     uint64_t interval = DEFAULT_SAMPLE_CYCLES;
     if (!option_read_count("--sample", options->sample, 0, SAMPLE_MAX_INTERVAL, &interval, error))
         return false;
-    uint64_t stall_interval = MAX(interval, DEFAULT_SAMPLE_CYCLES);
+    uint64_t stall_interval = MAX(interval, DEFAULT_STALL_CYCLES);
     if (!option_read_count("--sample-stalls", options->stall_sample, 1, SAMPLE_MAX_INTERVAL, &stall_interval, error))
         return false;
     if (!options->is_off && interval) {
