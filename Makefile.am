@@ -499,7 +499,8 @@ WARNINGS = -Wall -Wextra -Wstrict-prototypes -Wmissing-prototypes -Wno-psabi $(W
 # No contraction anywhere: a result must not depend on whether the host has a fused multiply-add.
 AM_CFLAGS = -std=c11 -O2 -pthread -fPIC -fvisibility=hidden -fno-semantic-interposition -ffp-contract=off $(WARNINGS)
 EXEC_CFLAGS = $(AM_CFLAGS) -O3 -fno-math-errno
-AVX2_CFLAGS = -DEXEC_AVX2 -mavx2 -mfma -mf16c -mbmi2
+# With any older tuning, gcc copies a register in halves, and the next op's wide read of those stalls the host.
+AVX2_CFLAGS = -DEXEC_AVX2 -mavx2 -mfma -mf16c -mbmi -mbmi2 -mtune=skylake-avx512
 AM_LDFLAGS = -Wl,--as-needed
 ARFLAGS = cr
 

@@ -52,21 +52,8 @@ static inline Summary summarise(const Row *low, uint32_t bytes)
 
 static Access *note_access(Lanes *lanes, const Row *low, uint32_t mask, Space space, AccessKind kind, uint32_t bytes)
 {
-    enum { MOST_ACCESSES_OF_ONE_OP = 16 }; /* a fetch between two levels of a 3D texture */
-    Warp *warp = lanes->warp;
-    Burst *burst = warp->core->burst;
-    Access *access = &burst->accesses[burst->access_count++];
+    Access *access = access_open(lanes->warp, mask, space, kind, bytes, false);
     spread(&access->low, low, mask);
-    access->mask = mask;
-    access->step = (uint16_t)burst->step_count;
-    access->space = (uint8_t)space;
-    access->kind = (uint8_t)kind;
-    access->bytes = (uint8_t)bytes;
-    access->contiguous = false;
-    access->texture_pairs = 0;
-    running_step(warp)->flags |= STEP_ACCESSES;
-    if (burst->access_count > BURST_ACCESSES - MOST_ACCESSES_OF_ONE_OP)
-        end_burst(warp);
     return access;
 }
 
@@ -137,7 +124,7 @@ static bool locate_in_one_allocation(Warp *warp, const Access *access, Summary s
     Core *core = warp->core;
     uint64_t least = (uint64_t)access->high.u32[0] << 32 | summary.least;
     uint64_t bytes = (uint64_t)(summary.greatest - summary.least) + access->bytes;
-    const Allocation **recent = &core->recent[warp->pc % G_N_ELEMENTS(core->recent)];
+    const Allocation **recent = recent_allocation(warp);
     const Allocation *found = *recent;
     if (!found || !allocation_holds(found, least, bytes)) {
         found = global_memory_find(warp->grid->setup.memory, least, bytes);
@@ -183,6 +170,7 @@ static uint32_t take_lanes(SpanWalk *walk, Space *space)
 
 bool spans_next(SpanWalk *walk, Span *span)
 {
+    span->readable_bytes = 0;
     if (walk->access_rest)
         return walk->in_cluster ? cluster_locate(walk, span) : locate_one_lane(walk, span);
     if (!walk->rest)

@@ -10,6 +10,7 @@ typedef struct {
     uint8_t *base;
     uint32_t word_stride; /* bytes from one of a lane's words to the next */
     uint32_t mask;
+    uint32_t readable_bytes;      /* from `base`, whether the lanes touch them or not; it may be 0 */
     bool contiguous;              /* all 32 lanes, each just after the one before, from `base` */
     const Allocation *allocation; /* in global memory, else NULL */
     uint64_t address;             /* that `base` has there */
@@ -40,6 +41,33 @@ bool spans_next(SpanWalk *walk, Span *span);
 /* Only tells the timing model, of one byte at each address. */
 #define note_global_read EXEC_SYMBOL(note_global_read)
 Access *note_global_read(Lanes *lanes, const Row *low, const Row *high, uint32_t mask);
+
+/* Tells the timing model of an access. The caller fills in its addresses. */
+static inline Access *access_open(Warp *warp, uint32_t mask, Space space, AccessKind kind, uint32_t bytes,
+                                  bool contiguous)
+{
+    enum { MOST_ACCESSES_OF_ONE_OP = 16 }; /* a fetch between two levels of a 3D texture */
+    Burst *burst = warp->core->burst;
+    uint32_t count = burst->access_count++, step = burst->step_count;
+    burst->steps[step].flags |= STEP_ACCESSES;
+    Access *access = &burst->accesses[count];
+    access->mask = mask;
+    access->step = (uint16_t)step;
+    access->space = (uint8_t)space;
+    access->kind = (uint8_t)kind;
+    access->bytes = (uint8_t)bytes;
+    access->contiguous = contiguous;
+    access->texture_pairs = 0;
+    if (count >= BURST_ACCESSES - MOST_ACCESSES_OF_ONE_OP)
+        end_burst(warp);
+    return access;
+}
+
+/* Where the running op last found its addresses, or NULL. Other ops use the same place. */
+static inline const Allocation **recent_allocation(const Warp *warp)
+{
+    return &warp->core->recent[warp->pc % G_N_ELEMENTS(warp->core->recent)];
+}
 
 static inline uint32_t address_words(Space space)
 {

@@ -109,10 +109,15 @@ EXEC(fmnmx)
 EXEC(fsetp)
 {
     bool flush = op->flags & FLAG_FTZ;
-    Outcomes outcomes = { 0 };
-    FOR_PARTS (i)
-        compare_f32(&outcomes, source_f32(lanes, op->src[0], i, flush), source_f32(lanes, op->src[1], i, flush), i);
-    uint32_t holds = comparison_holds(op, outcomes);
+    Row less, equal, greater;
+    FOR_PARTS (i) {
+        F32x8 a = source_f32(lanes, op->src[0], i, flush), b = source_f32(lanes, op->src[1], i, flush);
+        less.part[i] = (U32x8)(a < b);
+        equal.part[i] = (U32x8)(a == b);
+        greater.part[i] = (U32x8)(a > b);
+    }
+    uint32_t holds = comparison_holds(
+        op, (Outcomes){ row_to_predicate(&less), row_to_predicate(&equal), row_to_predicate(&greater) });
     write_predicate(lanes, op->dst[0], combine_predicates(op, holds, source_predicate(lanes, op->src[2])));
 }
 

@@ -233,27 +233,43 @@ EXEC(imnmx3)
     write_row(lanes, op->dst[0], &d);
 }
 
-static inline Outcomes compare_words(const Op *op, const Lanes *lanes)
+static inline uint32_t lanes_less(const Op *op, const Row *a, const Row *b)
 {
-    const Row *a = source_row(lanes, op->src[0]), *b = source_row(lanes, op->src[1]);
-    uint32_t less = 0, equal = 0;
-    FOR_PARTS (i) {
-        less |= to_predicate(is_less(op, a->part[i], b->part[i]), i);
-        equal |= to_predicate((U32x8)(a->part[i] == b->part[i]), i);
-    }
-    return (Outcomes){ less, equal, ~(less | equal) };
+    Row truths;
+    FOR_PARTS (i)
+        truths.part[i] = is_less(op, a->part[i], b->part[i]);
+    return row_to_predicate(&truths);
+}
+
+static inline uint32_t lanes_equal(const Row *a, const Row *b)
+{
+    Row truths;
+    FOR_PARTS (i)
+        truths.part[i] = (U32x8)(a->part[i] == b->part[i]);
+    return row_to_predicate(&truths);
+}
+
+/* Each comparison of integers is `==` or `<`, perhaps turned round, and perhaps negated. */
+static inline uint32_t lanes_that_compare(const Op *op, const Row *a, const Row *b)
+{
+    bool if_less = op->variant & COMPARE_LT, if_equal = op->variant & COMPARE_EQ, if_greater = op->variant & COMPARE_GT;
+    if (if_less == if_greater)
+        return (lanes_equal(a, b) & lanes_if(if_equal != if_less)) ^ lanes_if(if_less);
+    bool turns = if_greater != if_equal;
+    return lanes_less(op, turns ? b : a, turns ? a : b) ^ lanes_if(if_equal);
 }
 
 EXEC(isetp)
 {
-    uint32_t holds = comparison_holds(op, compare_words(op, lanes));
+    uint32_t holds = lanes_that_compare(op, source_row(lanes, op->src[0]), source_row(lanes, op->src[1]));
     write_predicate(lanes, op->dst[0], combine_predicates(op, holds, source_predicate(lanes, op->src[2])));
 }
 
 EXEC(isetp_ex)
 {
-    Outcomes high = compare_words(op, lanes);
-    uint32_t holds = (comparison_holds(op, high) & ~high.equal) | (source_predicate(lanes, op->src[3]) & high.equal);
+    const Row *a = source_row(lanes, op->src[0]), *b = source_row(lanes, op->src[1]);
+    uint32_t equal = lanes_equal(a, b);
+    uint32_t holds = (lanes_that_compare(op, a, b) & ~equal) | (source_predicate(lanes, op->src[3]) & equal);
     write_predicate(lanes, op->dst[0], combine_predicates(op, holds, source_predicate(lanes, op->src[2])));
 }
 

@@ -1,4 +1,4 @@
-/* Eight lanes at a time: what the arithmetic ops need beyond C's vector operators. Only this file has intrinsics, each
+/* Eight lanes at a time: what the arithmetic ops need beyond C's vector operators. Each intrinsic stands
  * beside the portable code that gives the same bits. A comparison gives a "truth": all ones or all zeros in each lane.
  */
 #ifndef ISA_EXEC_ARITH_VECTOR_H
@@ -7,10 +7,6 @@
 #include "isa/arithmetic.h"
 #include "isa/exec/exec.h"
 #include "isa/exec/small_float.h"
-
-#ifdef EXEC_AVX2
-#include <immintrin.h>
-#endif
 
 /* For a body that several ops share, each with constant arguments that make most of it vanish. */
 #define SPECIALISED static inline __attribute__((always_inline))
@@ -60,6 +56,56 @@ static inline uint32_t to_predicate(U32x8 truth, uint32_t part)
         bits |= truth[k] >> 31 << k;
 #endif
     return bits << (part * PART_LANES);
+}
+
+/* The truths of all the parts, as a predicate. */
+static inline uint32_t row_to_predicate(const Row *truths)
+{
+#ifdef EXEC_AVX2
+    __m256i low = _mm256_packs_epi32((__m256i)truths->part[0], (__m256i)truths->part[1]);
+    __m256i high = _mm256_packs_epi32((__m256i)truths->part[2], (__m256i)truths->part[3]);
+    const U32x8 in_order = { 0, 4, 1, 5, 2, 6, 3, 7 };
+    return (uint32_t)_mm256_movemask_epi8(
+        _mm256_permutevar8x32_epi32(_mm256_packs_epi16(low, high), (__m256i)in_order));
+#else
+    uint32_t bits = 0;
+    FOR_PARTS (i)
+        bits |= to_predicate(truths->part[i], i);
+    return bits;
+#endif
+}
+
+static inline bool is_zero(U32x8 words)
+{
+#ifdef EXEC_AVX2
+    return _mm256_testz_si256((__m256i)words, (__m256i)words);
+#else
+    uint32_t bits = 0;
+    FOR_PART_LANES (k)
+        bits |= words[k];
+    return !bits;
+#endif
+}
+
+static inline U32x8 greater_of(U32x8 a, U32x8 b)
+{
+#ifdef EXEC_AVX2
+    return (U32x8)_mm256_max_epu32((__m256i)a, (__m256i)b);
+#else
+    return choose((U32x8)(a > b), a, b);
+#endif
+}
+
+/* For each lane, the word that its index names. All the indices are below PART_LANES. */
+static inline U32x8 pick_words(U32x8 words, U32x8 indices)
+{
+#ifdef EXEC_AVX2
+    return (U32x8)_mm256_permutevar8x32_epi32((__m256i)words, (__m256i)indices);
+#else
+    FOR_PART_LANES (k)
+        indices[k] = words[indices[k]];
+    return indices;
+#endif
 }
 
 static inline U32x8 from_predicate(uint32_t predicate, uint32_t part)
@@ -300,7 +346,9 @@ static inline uint32_t comparison_holds(const Op *op, Outcomes outcomes)
 static inline uint32_t combine_predicates(const Op *op, uint32_t holds, uint32_t other)
 {
     Combine combine = op->variant >> COMBINE_SHIFT;
-    return ((holds & other) & lanes_if(combine != COMBINE_XOR)) | ((holds ^ other) & lanes_if(combine != COMBINE_AND));
+    if (G_LIKELY(combine == COMBINE_AND))
+        return holds & other;
+    return combine == COMBINE_XOR ? holds ^ other : holds | other;
 }
 
 static inline void compare_f32(Outcomes *outcomes, F32x8 a, F32x8 b, uint32_t part)

@@ -7,6 +7,9 @@
 
 #include <glib.h>
 #include <string.h>
+#ifdef EXEC_AVX2
+#include <immintrin.h>
+#endif
 
 /* One register: a word for each lane. Write hot ops on `part`, which is one host vector. */
 enum { PART_LANES = 8, ROW_PARTS = WARP_SIZE / PART_LANES };
@@ -78,10 +81,15 @@ static inline void row_merge(Row *to, const Row *from, uint32_t mask)
             to->part[i] = from->part[i];
         return;
     }
-    const U32x8 bits = { 1, 2, 4, 8, 16, 32, 64, 128 };
+    const U32x8 to_sign = { 31, 30, 29, 28, 27, 26, 25, 24 };
     for (uint32_t i = 0; i < ROW_PARTS; i++) {
-        U32x8 taken = (U32x8)((bits & (mask >> (i * PART_LANES))) == bits);
+        U32x8 signs = ((U32x8){ 0 } + mask) << (to_sign - i * PART_LANES);
+#ifdef EXEC_AVX2
+        to->part[i] = (U32x8)_mm256_blendv_ps((__m256)to->part[i], (__m256)from->part[i], (__m256)signs);
+#else
+        U32x8 taken = (U32x8)((S32x8)signs >> 31);
         to->part[i] = (from->part[i] & taken) | (to->part[i] & ~taken);
+#endif
     }
 }
 

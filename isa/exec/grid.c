@@ -17,7 +17,7 @@ static ExecFunction *const avx2_functions[OPCODE_COUNT] = {
 static ExecFunction *const *choose_functions(bool portable G_GNUC_UNUSED)
 {
 #ifdef HAVE_EXEC_AVX2
-    /* Every processor with these has F16C too. */
+    /* Every processor with these has F16C and BMI1 too. */
     if (!portable && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2"))
         return avx2_functions;
 #endif
@@ -30,7 +30,12 @@ static BoundOp bind_op(const Op *op, ExecFunction *const *functions)
     /* Barriers, fences and waits are ordered too, but they end the burst themselves and read nothing timed. */
     bool touches_memory = traits & (TRAIT_READS_MEMORY | TRAIT_WRITES_MEMORY);
     bool timed = op->opcode == OP_CLOCK || (touches_memory && ((traits & TRAIT_ORDERED) || (op->flags & FLAG_STRONG)));
-    return (BoundOp){ functions[op->opcode], (traits & TRAIT_MEMBER_MASK) | (timed ? TRAIT_ORDERED : 0) };
+    return (BoundOp){ .run = functions[op->opcode],
+                      .op = op,
+                      .checks = (traits & TRAIT_MEMBER_MASK) | (timed ? TRAIT_ORDERED : 0),
+                      .guard_flip = op->guard.modifiers ? ALL_LANES : 0,
+                      .ptx_count = op->ptx_count + op->guarded_ptx_count,
+                      .guard = op->guard.index };
 }
 
 static uint32_t launch_value(const Grid *grid, LaunchValue value)

@@ -30,10 +30,14 @@ typedef struct {
     bool warn_bounds;
 } GridSetup;
 
-/* An op, ready to run. */
+/* An op, with all that the run loop needs of it in one place. */
 typedef struct {
     ExecFunction *run;
-    uint32_t checks; /* which of TRAIT_MEMBER_MASK and TRAIT_ORDERED the run loop must see to */
+    const Op *op;
+    uint32_t checks;     /* which of TRAIT_MEMBER_MASK and TRAIT_ORDERED the run loop must see to */
+    uint32_t guard_flip; /* ALL_LANES if the guard is negated */
+    int32_t ptx_count;   /* if any lane passes the guard */
+    uint16_t guard;
 } BoundOp;
 
 typedef struct {

@@ -2,6 +2,7 @@
 #include "isa/exec/memory.h"
 
 #include "isa/exec/atomic.h"
+#include "isa/exec/one_span.h"
 
 static inline uint32_t access_words(const Op *op)
 {
@@ -29,6 +30,10 @@ static inline void copy_value(uint8_t *memory, const uint32_t *value, uint32_t b
 {
     if (bytes == sizeof(uint32_t))
         memcpy(memory, value, sizeof(uint32_t));
+    else if (bytes == sizeof(uint16_t))
+        memcpy(memory, value, sizeof(uint16_t));
+    else if (bytes == 1)
+        memcpy(memory, value, 1);
     else
         memcpy(memory, value, bytes);
 }
@@ -42,13 +47,13 @@ static void extend_signs(const Op *op, Row *word)
 }
 
 /* Four lanes of four words each become four words of four lanes each. */
-static inline void gather_quads(Row *words, const Span *span)
+static inline void gather_quads(Row *words, const uint8_t *base, const Row *offsets)
 {
     typedef uint32_t U32x4 __attribute__((vector_size(16)));
     for (uint32_t lane = 0; lane < WARP_SIZE; lane += 4) {
         U32x4 in[4];
         for (uint32_t i = 0; i < 4; i++)
-            memcpy(&in[i], span->base + span->offsets.u32[lane + i], sizeof(U32x4));
+            memcpy(&in[i], base + offsets->u32[lane + i], sizeof(U32x4));
         U32x4 a = __builtin_shufflevector(in[0], in[1], 0, 4, 1, 5),
               b = __builtin_shufflevector(in[0], in[1], 2, 6, 3, 7);
         U32x4 c = __builtin_shufflevector(in[2], in[3], 0, 4, 1, 5),
@@ -60,35 +65,59 @@ static inline void gather_quads(Row *words, const Span *span)
     }
 }
 
-static inline bool is_broadcast(const Span *span)
+/* For each part whose lanes read within eight words of its first lane's, as in a row of a tile or in a broadcast: which
+ * of those. False unless all parts do. */
+static inline bool find_nearby_words(const Span *span, Row *indices)
 {
-    uint32_t departure = 0;
-    FOR_LANES (lane)
-        departure |= span->offsets.u32[lane] ^ span->offsets.u32[0];
-    return !departure;
+    enum { REACH_BYTES = sizeof(U32x8) + (MAX_ACCESS_WORDS - 1) * sizeof(uint32_t) };
+    U32x8 any_bits = splat(0);
+    uint32_t furthest = 0;
+    FOR_PARTS (i) {
+        uint32_t first = span->offsets.u32[i * PART_LANES];
+        any_bits |= indices->part[i] = (span->offsets.part[i] - first) / sizeof(uint32_t);
+        furthest = MAX(furthest, first);
+    }
+    return is_zero(any_bits & ~(PART_LANES - 1U)) && (uint64_t)furthest + REACH_BYTES <= span->readable_bytes;
 }
 
-static void gather(Row *words, const Span *span, uint32_t bytes)
+static inline void gather_nearby(Row *words, const Span *span, const Row *indices, uint32_t word)
 {
-    if (bytes == sizeof(uint32_t) && span->contiguous) {
-        memcpy(words, span->base, sizeof(Row));
-    } else if (bytes >= sizeof(uint32_t) && is_broadcast(span)) {
-        for (size_t i = 0; i < bytes / 4; i++) {
-            uint32_t word;
-            memcpy(&word, span->base + span->offsets.u32[0] + i * span->word_stride, sizeof word);
-            row_fill(&words[i], word);
-        }
-    } else if (bytes == 4 * sizeof(uint32_t) && span->word_stride == sizeof(uint32_t)) {
-        gather_quads(words, span);
+    FOR_PARTS (i) {
+        U32x8 nearby;
+        memcpy(&nearby, span->base + span->offsets.u32[i * PART_LANES] + word * sizeof(uint32_t), sizeof nearby);
+        words->part[i] = pick_words(nearby, indices->part[i]);
+    }
+}
+
+static G_GNUC_NO_INLINE void gather_lanes(Row *words, const uint8_t *base, const Row *offsets, uint32_t word_stride,
+                                          uint32_t bytes)
+{
+    if (bytes == 4 * sizeof(uint32_t) && word_stride == sizeof(uint32_t)) {
+        gather_quads(words, base, offsets);
     } else if (bytes < sizeof(uint32_t)) {
         FOR_LANES (lane)
-            unpack_lane(words, span->base + span->offsets.u32[lane], bytes, lane);
+            unpack_lane(words, base + offsets->u32[lane], bytes, lane);
     } else {
-        for (size_t i = 0; i < bytes / 4; i++) {
-            const uint8_t *base = span->base + i * span->word_stride;
+        for (size_t i = 0; i < bytes / 4; i++)
             FOR_LANES (lane)
-                memcpy(&words[i].u32[lane], base + span->offsets.u32[lane], sizeof(uint32_t));
-        }
+                memcpy(&words[i].u32[lane], base + i * word_stride + offsets->u32[lane], sizeof(uint32_t));
+    }
+}
+
+SPECIALISED void gather(Row *words, const Span *span, uint32_t bytes)
+{
+    Row indices;
+    if (bytes == sizeof(uint32_t) && span->contiguous) {
+        FOR_PARTS (i)
+            memcpy(&words->part[i], span->base + i * sizeof(U32x8), sizeof(U32x8));
+    } else if (bytes >= sizeof(uint32_t) && find_nearby_words(span, &indices)) {
+        for (uint32_t i = 0; i < bytes / 4; i++)
+            gather_nearby(&words[i], span, &indices, i);
+    } else {
+        Row gathered[MAX_ACCESS_WORDS], offsets = span->offsets; /* so that the other branches need no memory */
+        gather_lanes(gathered, span->base, &offsets, span->word_stride, bytes);
+        for (uint32_t i = 0; i < (bytes + 3) / 4; i++)
+            words[i] = gathered[i];
     }
 }
 
@@ -98,7 +127,7 @@ static void scatter(const Span *span, const Row *const *words, uint32_t bytes)
         memcpy(span->base, words[0], sizeof(Row));
     } else if (bytes < sizeof(uint32_t)) {
         FOR_ACTIVE_LANES (lane, span->mask)
-            memcpy(span->base + span->offsets.u32[lane], &words[0]->u32[lane], bytes);
+            copy_value(span->base + span->offsets.u32[lane], &words[0]->u32[lane], bytes);
     } else {
         for (size_t i = 0; i < bytes / 4; i++) {
             uint8_t *base = span->base + i * span->word_stride;
@@ -215,7 +244,7 @@ static void defer(Lanes *lanes, const Span *span, uint32_t mask, uint32_t bytes,
 
 /* ---- The ops */
 
-inline uint32_t span_read(const Core *core, const Span *span, uint32_t bytes, Row *words)
+uint32_t span_read(const Core *core, const Span *span, uint32_t bytes, Row *words)
 {
     gather(words, span, bytes);
     return may_be_buffered(core, span) ? search_buffer(core, span, bytes, words) : 0;
@@ -226,29 +255,82 @@ void span_update(Lanes *lanes, const Span *span, const Row *const *operands, uin
     defer(lanes, span, span->mask, lanes->warp->core->op->access_bytes, apply_atomic, operands, count);
 }
 
-EXEC(load)
+static G_GNUC_NO_INLINE void load_span(const Op *op, Lanes *lanes, const Span *span)
 {
-    if (G_UNLIKELY(op->flags & FLAG_MULTIMEM)) {
-        multimem_load(op, lanes);
-        return;
-    }
+    Row words[MAX_ACCESS_WORDS];
+    uint32_t journalled = span_read(lanes->warp->core, span, op->access_bytes, words);
+    if (journalled)
+        defer(lanes, span, journalled, op->access_bytes, apply_load, NULL, 0);
+    extend_signs(op, words);
+    for (uint32_t i = 0; i < op->dst_count; i++)
+        if (op->dst[i].file == FILE_REGISTER)
+            row_merge(&lanes->files[FILE_REGISTER][op->dst[i].index], &words[i], span->mask);
+}
+
+static G_GNUC_NO_INLINE void load_spans(const Op *op, Lanes *lanes)
+{
     SpanWalk walk;
     Span span;
     spans_begin(&walk, lanes, op->src, op->immediate, (Space)op->space, ACCESS_READ, op->access_bytes);
-    uint32_t unreached = lanes->mask;
+    for (uint32_t unreached = lanes->mask; unreached && spans_next(&walk, &span); unreached &= ~span.mask)
+        load_span(op, lanes, &span);
+}
+
+static G_GNUC_NO_INLINE void load_any(const Op *op, Lanes *lanes)
+{
+    Span span;
+    if (G_UNLIKELY(op->flags & FLAG_MULTIMEM))
+        multimem_load(op, lanes);
+    else if (find_one_span(op, lanes, (AccessForm){ op->space, ACCESS_READ, op->access_bytes, lanes->mask }, &span))
+        load_span(op, lanes, &span);
+    else
+        load_spans(op, lanes);
+}
+
+/* The commonest loads: so many whole words for every lane, each into a register. */
+SPECIALISED void load_words(const Op *op, Lanes *lanes, Space space, uint32_t count)
+{
+    Span span;
     Row words[MAX_ACCESS_WORDS];
-    while (spans_next(&walk, &span)) {
-        uint32_t journalled = span_read(lanes->warp->core, &span, op->access_bytes, words);
-        unreached &= ~span.mask;
-        if (journalled)
-            defer(lanes, &span, journalled, op->access_bytes, apply_load, NULL, 0);
-        extend_signs(op, words);
-        for (uint32_t i = 0; i < op->dst_count; i++)
+    if (!find_one_span(op, lanes, (AccessForm){ space, ACCESS_READ, count * sizeof(uint32_t), ALL_LANES }, &span)) {
+        load_spans(op, lanes);
+    } else if (may_be_buffered(lanes->warp->core, &span)) {
+        Span copy = span; /* so that the other branch can keep the span in the host's registers */
+        load_span(op, lanes, &copy);
+    } else {
+        gather(words, &span, count * sizeof(uint32_t));
+        for (uint32_t i = 0; i < count; i++)
             if (op->dst[i].file == FILE_REGISTER)
-                row_merge(&lanes->files[FILE_REGISTER][op->dst[i].index], &words[i], span.mask);
-        if (!unreached)
-            break;
+                row_merge(&lanes->files[FILE_REGISTER][op->dst[i].index], &words[i], ALL_LANES);
     }
+}
+
+static G_GNUC_NO_INLINE void load_shared_word(const Op *op, Lanes *lanes)
+{
+    load_words(op, lanes, SPACE_SHARED, 1);
+}
+
+static G_GNUC_NO_INLINE void load_shared_quad(const Op *op, Lanes *lanes)
+{
+    load_words(op, lanes, SPACE_SHARED, 4);
+}
+
+static G_GNUC_NO_INLINE void load_global_word(const Op *op, Lanes *lanes)
+{
+    load_words(op, lanes, SPACE_GLOBAL, 1);
+}
+
+EXEC(load)
+{
+    bool is_whole = lanes->mask == ALL_LANES && op->access_bytes == op->dst_count * sizeof(uint32_t);
+    if (is_whole && op->space == SPACE_SHARED && op->dst_count == 1)
+        load_shared_word(op, lanes);
+    else if (is_whole && op->space == SPACE_SHARED && op->dst_count == 4)
+        load_shared_quad(op, lanes);
+    else if (is_whole && op->space == SPACE_GLOBAL && op->dst_count == 1 && !(op->flags & FLAG_MULTIMEM))
+        load_global_word(op, lanes);
+    else
+        load_any(op, lanes);
 }
 
 EXEC(load_constant)
@@ -309,8 +391,13 @@ EXEC(store)
 {
     const Row *words[MAX_ACCESS_WORDS];
     read_data(op, lanes, words, G_N_ELEMENTS(words));
-    SpanWalk walk;
     Span span;
+    AccessForm form = { op->space, ACCESS_WRITE, op->access_bytes, lanes->mask };
+    if (!(op->flags & FLAG_MULTIMEM) && find_one_span(op, lanes, form, &span)) {
+        span_write(lanes, &span, words, op->access_bytes);
+        return;
+    }
+    SpanWalk walk;
     spans_begin(&walk, lanes, op->src, op->immediate, (Space)op->space, ACCESS_WRITE, op->access_bytes);
     while (spans_next(&walk, &span)) {
         if (G_UNLIKELY(op->flags & FLAG_MULTIMEM))

@@ -48,35 +48,50 @@ static bool look_up(Warp *warp)
     return warp->active && !warp->core->burst_ends;
 }
 
-static void run_burst(Warp *warp, Burst *burst)
+/* An assignment would write the fields one by one, and read the old ones first. */
+static inline void step_write(Step *to, Step step)
+{
+    uint64_t bits;
+    memcpy(&bits, &step, sizeof bits);
+    __asm__("" : "+r"(bits));
+    memcpy(to, &bits, sizeof bits);
+}
+
+static inline void run_op(Warp *warp, Burst *burst, const BoundOp *bound, uint32_t pc, uint64_t *ptx_instructions)
+{
+    uint32_t active = warp->active, mask = active & (warp->lanes.predicates[bound->guard] ^ bound->guard_flip);
+    Step *step = &burst->steps[burst->step_count];
+    warp->pc = pc + 1;
+    if (G_LIKELY(mask)) {
+        step_write(step, (Step){ pc, 0, active });
+        *ptx_instructions += (uint64_t)bound->ptx_count;
+        warp->lanes.mask = mask;
+        bound->run(bound->op, &warp->lanes);
+    } else {
+        step_write(step, (Step){ pc, STEP_SKIPPED, active });
+        *ptx_instructions += bound->op->ptx_count;
+    }
+    burst->step_count++;
+}
+
+static G_GNUC_NO_INLINE void run_burst(Warp *warp, Burst *burst)
 {
     Core *core = warp->core;
-    const Op *ops = warp->grid->setup.program->ops;
     const BoundOp *code = warp->grid->code;
-    const uint32_t *predicates = warp->lanes.predicates;
     uint64_t ptx_instructions = 0;
 
     /* Paths that meet at different ops leave a step each. */
     while (burst->step_count < BURST_STEPS - WARP_SIZE) {
-        uint32_t pc = warp->pc;
-        const Op *op = core->op = &ops[pc];
-        if (G_UNLIKELY(code[pc].checks | warp->pending_count)) {
-            Verdict verdict = check_op(warp, op, code[pc].checks);
+        const BoundOp *bound = &code[warp->pc];
+        core->op = bound->op;
+        if (G_UNLIKELY(bound->checks | warp->pending_count)) {
+            Verdict verdict = check_op(warp, bound->op, bound->checks);
             if (verdict == BURST_IS_OVER || (verdict == OP_WAS_SEEN_TO && !look_up(warp)))
                 break;
             if (verdict == OP_WAS_SEEN_TO)
                 continue;
         }
-        uint32_t mask = warp->active & (predicates[op->guard.index] ^ (op->guard.modifiers ? ALL_LANES : 0));
-        burst->steps[burst->step_count] = (Step){ pc, mask ? 0 : STEP_SKIPPED, warp->active };
-        warp->pc = pc + 1;
-        ptx_instructions += op->ptx_count;
-        if (mask) {
-            ptx_instructions += op->guarded_ptx_count;
-            warp->lanes.mask = mask;
-            code[pc].run(op, &warp->lanes);
-        }
-        burst->step_count++;
+        run_op(warp, burst, bound, warp->pc, &ptx_instructions);
         if (G_UNLIKELY(warp->pc >= warp->limit) && !look_up(warp))
             break;
     }

@@ -2,7 +2,7 @@
 
 #include "isa/vectorised.h"
 
-enum { MAX_BANKS = 64, BANK_BYTES = 4 };
+enum { MAX_BANKS = 64 };
 
 /* Count distinct words, not lanes: a bank broadcasts one word to every lane that reads it, and takes one of the writes
  * (CUDA C++ Programming Guide, "Shared Memory"). A wide access is aligned,
@@ -37,6 +37,11 @@ VECTORISED BankPasses shared_bank_passes(const Access *access, BankRule rule, ui
     uint32_t part_lanes = WARP_SIZE * BANK_BYTES / MAX(access->bytes, BANK_BYTES);
     if (part_lanes < WARP_SIZE && rule == BANKS_PAIR && (pairs_share(access, 1) || pairs_share(access, 2)))
         part_lanes *= 2;
+    uint32_t distances = 0;
+    FOR_LANES (lane)
+        distances |= access->low.u32[lane] / BANK_BYTES - access->low.u32[0] / BANK_BYTES;
+    if (part_lanes == WARP_SIZE && rule != BANKS_SERIALISE && distances < banks) /* no two words in one bank */
+        return (BankPasses){ 1, 0 };
     BankPasses passes = { 0, 0 };
     for (uint32_t first = 0; first < WARP_SIZE; first += part_lanes) {
         uint32_t lanes = access->mask & (ALL_LANES >> (WARP_SIZE - part_lanes) << first);
@@ -47,17 +52,12 @@ VECTORISED BankPasses shared_bank_passes(const Access *access, BankRule rule, ui
     return passes;
 }
 
-VECTORISED BankPasses shared_bank_passes_memoised(const Access *access, BankRule rule, uint32_t banks, BankMemo *memo)
+BankPasses bank_memo_renew(BankMemo *memo, const Access *access, BankRule rule, uint32_t banks)
 {
-    uint32_t base = access->low.u32[0] & ~(BANK_BYTES - 1U), shape = access->bytes << 8 | rule;
-    uint32_t departure = (memo->mask ^ access->mask) | (memo->shape ^ shape);
-    FOR_LANES (lane)
-        departure |= memo->pattern.u32[lane] ^ (access->low.u32[lane] - base);
-    if (!departure)
-        return memo->passes;
+    uint32_t base = bank_pattern_base(access);
     FOR_LANES (lane)
         memo->pattern.u32[lane] = access->low.u32[lane] - base;
     memo->mask = access->mask;
-    memo->shape = shape;
+    memo->shape = bank_shape(access, rule);
     return memo->passes = shared_bank_passes(access, rule, banks);
 }

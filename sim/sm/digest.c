@@ -3,28 +3,36 @@
 #include "isa/vectorised.h"
 #include "sim/sm/state.h"
 
-static BankPasses bank_passes(Sm *sm, const Op *op, const Access *access, BankRule rule)
+static inline BankPasses bank_passes(Sm *sm, const TimedOp *timed, const Access *access, BankRule rule)
 {
-    BankMemo *memo = &sm->workbench->bank_memos[(uintptr_t)op / sizeof(Op) % BANK_MEMOS];
+    BankMemo *memo = &sm->workbench->bank_memos[timed->index % BANK_MEMOS];
     return shared_bank_passes_memoised(access, rule, sm->config->shared.banks, memo);
 }
 
 /* L1 looks up a few lines a cycle, and its data is in the same banks as shared memory. Local memory has a bank for each
  * lane, and so no conflicts; an asynchronous copy passes the banks only as a write to shared memory. */
-static uint16_t l1_cycles(Sm *sm, const Op *op, const Access *access, uint32_t line_count)
+static uint16_t l1_cycles(Sm *sm, const TimedOp *timed, const Access *access, uint32_t line_count)
 {
+    const Op *op = timed->op;
     uint32_t cycles = (line_count - 1) / sm->config->l1.tags_per_cycle + 1;
     if (access->space == SPACE_LOCAL || op->opcode == OP_COPY_ASYNC)
         return (uint16_t)cycles;
     if (uses_texture_unit(op))
         return (uint16_t)MAX(cycles, access->texture_pairs / (2 * sm->config->texture.quads_per_cycle));
     uint32_t passes =
-        access->contiguous || line_count == 1 ? 0 : bank_passes(sm, op, access, BANKS_BROADCAST).wavefronts;
+        access->contiguous || line_count == 1 ? 0 : bank_passes(sm, timed, access, BANKS_BROADCAST).wavefronts;
     return (uint16_t)MAX(MAX(cycles, passes), access->bytes / 4U);
 }
 
-static void digest_shared(Sm *sm, const Op *op, const Access *access, Digest *digest)
+static inline void count_passes(BankPasses passes, Digest *digest)
 {
+    digest->cycles = passes.wavefronts;
+    digest->conflicts = (uint8_t)passes.conflicts;
+}
+
+static void digest_shared(Sm *sm, const TimedOp *timed, const Access *access, Digest *digest)
+{
+    const Op *op = timed->op;
     /* Data that bypasses L1 is written by the path for fills, and not in passes of this pipeline. */
     if (op->opcode == OP_COPY_ASYNC && (op->flags & FLAG_BYPASS_L1)) {
         digest->cycles = 1;
@@ -33,9 +41,8 @@ static void digest_shared(Sm *sm, const Op *op, const Access *access, Digest *di
     BankRule rule = access->kind == ACCESS_READ ? BANKS_PAIR : BANKS_BROADCAST;
     if (access->kind == ACCESS_ATOMIC && !(op->flags & FLAG_MERGES_LANES))
         rule = BANKS_SERIALISE;
-    BankPasses passes = bank_passes(sm, op, access, rule);
-    digest->cycles = passes.wavefronts;
-    digest->conflicts = (uint8_t)passes.conflicts;
+    BankPasses passes = bank_passes(sm, timed, access, rule);
+    count_passes(passes, digest);
     /* Each round of the loop serves one lane of those on a word. */
     if (rule == BANKS_SERIALISE && op->type >= TYPE_F16)
         digest->swap_rounds =
@@ -43,9 +50,10 @@ static void digest_shared(Sm *sm, const Op *op, const Access *access, Digest *di
                       shared_bank_passes(access, BANKS_BROADCAST, sm->config->shared.banks).conflicts);
 }
 
-static DigestWord *digest_part(Sm *sm, const WarpSlot *slot, const Access *access, uint32_t word, DigestWord *out)
+static DigestWord *digest_part(Sm *sm, const WarpSlot *slot, const TimedOp *timed, const Access *access, uint32_t word,
+                               DigestWord *out)
 {
-    const Op *op = slot->tenant->ops[sm->workbench->steps[access->step].op].op;
+    const Op *op = timed->op;
     uint32_t count = 0;
     Digest *digest = &out->digest;
     LineAccess *lines = &out[1].line;
@@ -53,14 +61,14 @@ static DigestWord *digest_part(Sm *sm, const WarpSlot *slot, const Access *acces
     if (access->space == SPACE_GLOBAL || access->space == SPACE_LOCAL) {
         count = access->space == SPACE_GLOBAL ? coalesce_global(access, lines)
                                               : coalesce_local(access, word, slot->local_line, lines);
-        digest->cycles = l1_cycles(sm, op, access, count);
+        digest->cycles = l1_cycles(sm, timed, access, count);
         digest->conflicts = op->opcode == OP_TEXTURE ? (uint8_t)__builtin_popcount(access->mask) : 0;
         if (access->kind == ACCESS_ATOMIC && access->space == SPACE_GLOBAL)
             coalesce_count_passes(access, op->flags & FLAG_MERGES_LANES, lines, count);
     } else if (access->space == SPACE_CONSTANT || access->space == SPACE_PARAM) {
         count = constant_cache_split(slot->tenant->constants, access, lines);
     } else {
-        digest_shared(sm, op, access, digest);
+        digest_shared(sm, timed, access, digest);
     }
     digest->line_count = (uint8_t)count;
     return out + 1 + count;
@@ -72,10 +80,16 @@ VECTORISED void digest_burst(Sm *sm, WarpSlot *slot, uint32_t step_count)
     const Access *accesses = workbench->burst.accesses, *end = accesses + workbench->burst.access_count;
     DigestWord *out = workbench->digests;
     for (const Access *access = accesses; access < end; access++) {
-        uint32_t words = access->space == SPACE_LOCAL ? (access->bytes + 3U) / 4 : 1;
+        const TimedOp *timed = &slot->tenant->ops[workbench->steps[access->step].op];
         DigestWord *last = out;
-        for (uint32_t word = 0; word < words; word++)
-            out = digest_part(sm, slot, access, word, last = out);
+        if (access->space == SPACE_SHARED && access->kind == ACCESS_READ) { /* the commonest, for its own short code */
+            out++->digest = (Digest){ .space = SPACE_SHARED, .kind = ACCESS_READ };
+            count_passes(bank_passes(sm, timed, access, BANKS_PAIR), &last->digest);
+        } else {
+            uint32_t words = access->space == SPACE_LOCAL ? (access->bytes + 3U) / 4 : 1;
+            for (uint32_t word = 0; word < words; word++)
+                out = digest_part(sm, slot, timed, access, word, last = out);
+        }
         last->digest.more = access + 1 < end && access[1].step == access->step;
     }
 

@@ -8,7 +8,7 @@
 #include "sim/sm/stalls.h"
 
 enum { STEPS_AHEAD = 16 }; /* that the host is asked to fetch */
-enum { RARE_STEP_FLAGS = STEP_UNEXECUTED | STEP_SPINNING };
+enum { RARE_STEP_FLAGS = STEP_UNEXECUTED | STEP_SPINNING | STEP_DIVERGED };
 
 /* ---- Onto the board */
 
@@ -147,7 +147,7 @@ static inline void use_pipe(Sm *sm, const Issue *issue)
 {
     SubCore *sub_core = issue->sub_core;
     const TimedOp *timed = issue->timed;
-    bool follows = sub_core->next_in_line == place_in_line(issue->slot, timed);
+    size_t follows = sub_core->next_in_line == place_in_line(issue->slot, timed);
     issue->counters->followed += follows;
     uint32_t lost_cycles = register_banks_read(&sub_core->banks, timed->bank_reads[follows], issue->cycle);
     if (G_UNLIKELY(lost_cycles | timed->lost_issue_cycles)) {
@@ -238,12 +238,13 @@ static inline void issue_step(Sm *sm, SubCore *sub_core, WarpSlot *slot, uint64_
     uint32_t flags = slot->next->flags;
     if (G_UNLIKELY(slot->next->mask != ALL_LANES))
         count_lanes(&issue, slot->next->mask);
-    if (G_UNLIKELY(flags & STEP_DIVERGED))
+    if (!is_plain && (flags & STEP_DIVERGED))
         issue.counters->divergent++;
     if (!is_plain && (flags & STEP_UNEXECUTED))
         flags = execute_late(sm, slot, now_cycle);
-    bool jumped = flags & STEP_JUMPED;
-    hold(slot, now_cycle + timed->hold_cycles[jumped], jumped ? STALL_BRANCH_RESOLVING : STALL_WAIT);
+    static const uint8_t hold_stalls[2] = { STALL_WAIT, STALL_BRANCH_RESOLVING };
+    size_t jumped = flags / STEP_JUMPED % 2;
+    hold(slot, now_cycle + timed->hold_cycles[jumped], hold_stalls[jumped]);
     use_unit(sm, &issue, flags);
     if (!is_plain)
         see_to_rarities(&issue, flags);

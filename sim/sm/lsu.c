@@ -72,15 +72,20 @@ static inline uint64_t occupy_pipeline(Sm *sm, const WarpSlot *slot, uint64_t cy
     return sub_core->lsu_bus_cycle - pass_cycles;
 }
 
-static inline uint64_t pass_shared(Sm *sm, WarpSlot *slot, const TimedOp *timed, Digest digest, uint64_t now_cycle)
+static inline void count_wavefronts(Tenant *tenant, const TimedOp *timed, Digest digest, uint64_t now_cycle)
 {
-    Tenant *tenant = slot->tenant;
-    OpCounters *counters = &tenant->op_counters[timed - tenant->ops];
+    OpCounters *counters = &tenant->op_counters[timed->index];
     counters->wavefronts += digest.cycles;
     counters->conflicts += digest.conflicts;
     tenant->account.counters.shared_wavefronts += digest.cycles;
     tenant->account.counters.shared_conflicts += digest.conflicts;
     series_add(&tenant->account.series, SAMPLE_SHARED_WAVEFRONTS, now_cycle, digest.cycles);
+}
+
+static inline uint64_t pass_shared(Sm *sm, WarpSlot *slot, const TimedOp *timed, Digest digest, uint64_t now_cycle)
+{
+    Tenant *tenant = slot->tenant;
+    count_wavefronts(tenant, timed, digest, now_cycle);
     uint32_t pass_cycles = digest.kind == ACCESS_ATOMIC ? sm->config->shared.atomic_cycles : 1;
     uint64_t cycle = occupy_pipeline(sm, slot, now_cycle, digest.cycles * pass_cycles);
     if (G_UNLIKELY(digest.swap_rounds))
@@ -208,7 +213,7 @@ static void count_sectors(const Ticket *ticket, const Passage *passage, const Li
     uint32_t sectors = 0;
     for (uint32_t i = 0; i < passage->digest.line_count; i++)
         sectors += sector_count(lines[i].sectors);
-    tenant->op_counters[ticket->timed - tenant->ops].sectors += sectors;
+    tenant->op_counters[ticket->timed->index].sectors += sectors;
     series_add(&tenant->account.series, SAMPLE_L1_SECTORS, passage->access.cycle, sectors);
     bool is_local = passage->digest.space == SPACE_LOCAL;
     if (G_UNLIKELY(uses_texture_unit(ticket->timed->op))) {
@@ -315,7 +320,8 @@ static G_GNUC_NO_INLINE uint32_t open_ticket(Sm *sm, WarpSlot *slot, const Timed
 }
 
 /* A generic access may have a part in each space. */
-static void issue_accesses(Sm *sm, WarpSlot *slot, const TimedOp *timed, uint64_t *leave_cycle, uint64_t now_cycle)
+static G_GNUC_NO_INLINE void issue_accesses(Sm *sm, WarpSlot *slot, const TimedOp *timed, uint64_t *leave_cycle,
+                                            uint64_t now_cycle)
 {
     uint32_t ticket = 0;
     uint64_t ready_cycle = 0;
@@ -345,8 +351,8 @@ static void issue_accesses(Sm *sm, WarpSlot *slot, const TimedOp *timed, uint64_
 }
 
 /* The constant cache is a unit of its own. A sub-core's port waits while the cache is further behind than a queue. */
-static inline uint64_t issue_constant_load(Sm *sm, WarpSlot *slot, const TimedOp *timed, bool accesses,
-                                           uint64_t now_cycle)
+static G_GNUC_NO_INLINE uint64_t issue_constant_load(Sm *sm, WarpSlot *slot, const TimedOp *timed, bool accesses,
+                                                     uint64_t now_cycle)
 {
     uint64_t ready_cycle = now_cycle + timed->latency_cycles;
     if (accesses) {
@@ -360,7 +366,8 @@ static inline uint64_t issue_constant_load(Sm *sm, WarpSlot *slot, const TimedOp
     return MAX(now_cycle + timed->interval_cycles, free_cycle - MIN(free_cycle, queue_cycles));
 }
 
-uint64_t lsu_issue(Sm *sm, WarpSlot *slot, const TimedOp *timed, bool accesses, uint64_t now_cycle)
+static G_GNUC_NO_INLINE uint64_t issue_any(Sm *sm, WarpSlot *slot, const TimedOp *timed, bool accesses,
+                                           uint64_t now_cycle)
 {
     if (timed->port == PIPE_CONSTANT)
         return issue_constant_load(sm, slot, timed, accesses, now_cycle);
@@ -375,6 +382,23 @@ uint64_t lsu_issue(Sm *sm, WarpSlot *slot, const TimedOp *timed, bool accesses, 
         *leave_cycle = slot->sub_core->lsu_bus_cycle;
     }
     return port_free_cycle(slot->sub_core, timed);
+}
+
+/* Most are plain accesses to the block's own shared memory, which go straight through. */
+uint64_t lsu_issue(Sm *sm, WarpSlot *slot, const TimedOp *timed, bool accesses, uint64_t now_cycle)
+{
+    if (!accesses || timed->port != PIPE_LSU || slot->tenant->trace)
+        return issue_any(sm, slot, timed, accesses, now_cycle);
+    Digest digest = slot->next_digest->digest;
+    if (digest.space != SPACE_SHARED || digest.more || digest.kind == ACCESS_ATOMIC)
+        return issue_any(sm, slot, timed, accesses, now_cycle);
+    SubCore *sub_core = slot->sub_core;
+    slot->next_digest++;
+    count_wavefronts(slot->tenant, timed, digest, now_cycle);
+    uint64_t ready_cycle = occupy_pipeline(sm, slot, now_cycle, digest.cycles) + sm->config->shared.latency_cycles;
+    set_results(slot, timed, ready_cycle, STALL_SHORT_SCOREBOARD);
+    *enter_queue(sub_core, timed, now_cycle) = sub_core->lsu_bus_cycle;
+    return port_free_cycle(sub_core, timed);
 }
 
 void lsu_receive(Sm *sm, const Packet *responses, uint32_t count, uint64_t now_cycle)

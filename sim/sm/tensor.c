@@ -10,7 +10,7 @@ static void read_shared_memory(Sm *sm, Tenant *tenant, const TimedOp *timed, uin
 {
     const uint32_t wavefronts = timed->tensor->wavefronts;
     sm->lsu_free_cycle = MAX(sm->lsu_free_cycle, now_cycle) + wavefronts;
-    tenant->op_counters[timed - tenant->ops].wavefronts += wavefronts;
+    tenant->op_counters[timed->index].wavefronts += wavefronts;
     tenant->account.counters.shared_wavefronts += wavefronts;
     tenant->account.counters.lsu_cycles += wavefronts;
     series_add(&tenant->account.series, SAMPLE_SHARED_WAVEFRONTS, now_cycle, wavefronts);
