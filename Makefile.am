@@ -160,6 +160,7 @@ host_sources = \
 	sim/host/files.c \
 	sim/host/interrupt.c \
 	sim/host/json.c \
+	sim/host/progress.c \
 	$(NULL)
 
 config_sources = \
@@ -247,7 +248,6 @@ device_sources = \
 	sim/device/launch.c \
 	sim/device/memory.c \
 	sim/device/module.c \
-	sim/device/progress.c \
 	sim/device/multicast.c \
 	sim/device/placer.c \
 	sim/device/repeats.c \
@@ -516,7 +516,7 @@ sim/config/presets.$(OBJEXT) tests/support.$(OBJEXT): AM_CPPFLAGS += $(PATH_DEFI
 
 # ---- The library and the command
 
-lib_LIBRARIES = libgpusim.a libgpusim-policies.a
+noinst_LIBRARIES = libgpusim.a libgpusim-policies.a
 libgpusim_a_SOURCES = $(isa_sources) $(ptx_sources) $(lower_sources) $(exec_sources) $(config_sources) \
 	$(stats_sources) $(sm_sources) $(memory_sources) $(device_sources) $(workload_sources) $(hardware_sources) \
 	$(calibrate_sources)
@@ -547,23 +547,56 @@ include sim/report/Makefile.inc
 gpusim_SOURCES = $(cli_sources) $(report_sources)
 gpusim_LDADD = $(GPUSIM_LIBS)
 
-# ---- Installation
+# Without libtool, a shared library is a program that is linked with -shared. It exports what the public headers mark.
+# Their structs are open, and grow with the tables of keys and counters, so each minor version has a soname of its own.
+public_headers = sim/device/system.h sim/stats/metrics.h
+sharedexecdir = $(libdir)
+sharedexec_PROGRAMS = libgpusim.so.0.1
+libgpusim_so_0_1_SOURCES = $(ptx_sources) $(config_sources) $(device_sources) sim/stats/metrics.c
+libgpusim_so_0_1_LDADD = $(GPUSIM_LIBS)
+EXTRA_libgpusim_so_0_1_DEPENDENCIES = sim/libgpusim.map
+libgpusim_so_0_1_LDFLAGS = $(AM_LDFLAGS) -shared -Wl,-soname,$(@F) -Wl,-Bsymbolic-functions \
+	-Wl,--version-script,$(srcdir)/sim/libgpusim.map
 
+# ---- Installation: see docs/install.md
+
+nodist_man1_MANS = gpusim.1
+CLEANFILES = gpusim.1
+gpusim.1: docs/manual.sh docs/gpusim.1.in gpusim$(EXEEXT)
+	$(AM_V_GEN)$(SHELL) $(srcdir)/docs/manual.sh ./gpusim $(srcdir)/docs/gpusim.1.in >$@.new && mv $@.new $@
+
+completiondir = $(datadir)/bash-completion/completions
 pkgconfigdir = $(libdir)/pkgconfig
-pkgconfig_DATA = gpusim.pc
-EXTRA_DIST = LICENSE bootstrap configs docs isa sim tests workloads
+installed_data = configs/*.ini configs/nvlink/*.ini workloads/demo/* workloads/micro/*
+installed_docs = LICENSE *.md docs/*.md docs/*.png docs/*.svg docs/labs/*.md examples/*.c
+# Those for plug-ins and for `gpusim nvcc`, and the library's with all that they include.
+installed_headers = sim/policy/policy.h sim/program/old_cuda/*.h \
+	$$($(CC) -I. $(DEPS_CFLAGS) -MM $(public_headers) | grep -oE '(isa|sim)/[^ ]+')
 
 # $(call install_files,FOLDER,FILES) copies files of the source tree to the same paths under a folder.
-install_files = (cd $(srcdir) && ls -d $2) | while read -r file; do \
-	$(MKDIR_P) "$(DESTDIR)$1/$$(dirname $$file)" && $(INSTALL_DATA) $(srcdir)/$$file "$(DESTDIR)$1/$$file" || exit; done
+install_files = (cd $(srcdir) && ls -d $2) | sort -u | while read -r file; do \
+	$(INSTALL_DATA) -D $(srcdir)/$$file "$(DESTDIR)$1/$$file" || exit; done
 install-data-local:
-	$(AM_V_at)$(call install_files,$(pkgdatadir),configs/*.ini configs/nvlink/*.ini workloads/demo/* workloads/micro/*)
-	$(AM_V_at)$(call install_files,$(docdir),LICENSE *.md docs/*.md docs/*.svg docs/labs/*.md)
-	$(AM_V_at)$(call install_files,$(pkgincludedir),$$(find isa sim -path sim/cli -prune -o -name '*.h' -print -o -name '*.def' -print))
+	$(AM_V_at)$(call install_files,$(pkgdatadir),$(installed_data))
+	$(AM_V_at)$(call install_files,$(docdir),$(installed_docs))
+	$(AM_V_at)$(call install_files,$(pkgincludedir),$(installed_headers))
+	$(INSTALL_DATA) -D $(srcdir)/sim/cli/completion.bash "$(DESTDIR)$(completiondir)/gpusim"
+	printf '%s\n' "includedir=$(pkgincludedir)" "libdir=$(libdir)" "version=$(VERSION)" | cat - $(srcdir)/sim/gpusim.pc.in | \
+		$(INSTALL_DATA) -D /dev/stdin "$(DESTDIR)$(pkgconfigdir)/gpusim.pc"
+install-exec-hook:
+	ln -sf $(sharedexec_PROGRAMS) "$(DESTDIR)$(libdir)/libgpusim.so"
 uninstall-local:
 	rm -rf "$(DESTDIR)$(pkgdatadir)/configs" "$(DESTDIR)$(pkgdatadir)/workloads" "$(DESTDIR)$(pkgincludedir)/isa" \
-		"$(DESTDIR)$(pkgincludedir)/sim" "$(DESTDIR)$(docdir)/docs"
-	rm -f "$(DESTDIR)$(docdir)/LICENSE" "$(DESTDIR)$(docdir)/README.md"
+		"$(DESTDIR)$(pkgincludedir)/sim" "$(DESTDIR)$(docdir)/docs" "$(DESTDIR)$(docdir)/examples"
+	rm -f "$(DESTDIR)$(docdir)/LICENSE" "$(DESTDIR)$(docdir)/README.md" "$(DESTDIR)$(completiondir)/gpusim" \
+		"$(DESTDIR)$(pkgconfigdir)/gpusim.pc" "$(DESTDIR)$(libdir)/libgpusim.so"
+
+# Whole folders, so that no header or table can be forgotten. They hold a build's files too if that is made in place.
+EXTRA_DIST = .clang-format .clang-tidy LICENSE bootstrap configs debian docs examples isa sim tests workloads
+dist-hook:
+	@test "$$(cd $(srcdir) && pwd -P)" != "$$(pwd -P)" || { echo "Make the tarball in a build folder of its own"; exit 1; }
+	chmod -R u+w "$(distdir)"
+	find "$(distdir)" \( -name __pycache__ -o -name 'gpusim.db*' \) -prune -exec rm -rf {} +
 
 # ---- Generated files that are committed
 
@@ -630,8 +663,9 @@ validate: gpusim$(EXEEXT)
 include sim/cuda/Makefile.inc
 include tests/cuda/Makefile.inc
 include tests/program/Makefile.inc
+include tests/release/Makefile.inc
 
-c_files = $(shell cd $(srcdir) && find isa sim tests docs -name '*.c')
+c_files = $(shell cd $(srcdir) && find isa sim tests docs examples -name '*.c')
 h_files = $(shell cd $(srcdir) && find isa sim tests -name '*.h')
 python_files = $(shell cd $(srcdir) && find isa sim tests workloads docs -name '*.py' 2>/dev/null)
 

@@ -42,7 +42,8 @@ AC_SUBST([CUDA_LIB_DIR])
 AM_CONDITIONAL([HAVE_CUDA], [test -n "$CUDA_LIB_DIR"])
 AM_CONDITIONAL([HAVE_NVCC], [test -n "$CUDA_LIB_DIR" && test -n "$NVCC"])
 
-AM_CONDITIONAL([X86_64], [test "$host_cpu" = x86_64])
+AC_ARG_ENABLE([avx2], [AS_HELP_STRING([--disable-avx2], [build only the portable code, as for a host that is not x86-64])])
+AM_CONDITIONAL([X86_64], [test "$host_cpu" = x86_64 && test "$enable_avx2" != no])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make warnings errors])])
 AS_IF([test "$enable_werror" = yes], [WERROR_CFLAGS=-Werror])
@@ -53,5 +54,5 @@ AM_CONDITIONAL([SANITIZERS], [test "$enable_sanitizers" = yes])
 AS_IF([test "$enable_sanitizers" = yes],
       [CFLAGS="$CFLAGS -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer"])
 
-AC_CONFIG_FILES([Makefile gpusim.pc:sim/gpusim.pc.in])
+AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

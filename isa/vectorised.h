@@ -5,7 +5,7 @@
 
 /* A copy is picked before ThreadSanitizer starts, and clang 14 cannot call one from another file. With
  * AddressSanitizer, the copies take twenty times as long to compile. */
-#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__) && !defined(__SANITIZE_ADDRESS__) && !defined(__clang__)
+#if defined(HAVE_EXEC_AVX2) && !defined(__SANITIZE_THREAD__) && !defined(__SANITIZE_ADDRESS__) && !defined(__clang__)
 #define VECTORISED __attribute__((target_clones("avx2", "default"), flatten))
 #else
 #define VECTORISED

@@ -118,6 +118,10 @@ json_t *survey_read(const char *path, GError **error)
         return NULL;
     json_error_t failure;
     g_autoptr(json_t) survey = json_loadb(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), 0, &failure);
+    if (json_number_at(survey, "format") > 1) { /* the first has no number */
+        input_set_error(error, path, "has format %g, but this gpusim reads format 1", json_number_at(survey, "format"));
+        return NULL;
+    }
     if (json_is_object(json_object_get(survey, "device")) && json_is_object(json_object_get(survey, "figures")))
         return g_steal_pointer(&survey);
     input_set_error(error, path, "not a file of 'gpusim calibrate --save': %s",

@@ -19,7 +19,7 @@ static void print_help(const Arguments *arguments, bool all)
         char short_name[] = { '-', entry->short_name, ',', ' ', '\0' };
         g_autofree char *usage =
             g_strconcat(entry->short_name ? short_name : "", "--", entry->long_name, " ", entry->arg_description, NULL);
-        printf("  %-24s %s\n", usage, entry->description);
+        printf("  %-23s  %s\n", usage, entry->description);
     }
 }
 

@@ -10,14 +10,13 @@
 #include <math.h>
 #include <stdio.h>
 
-static const char introduction[] =
-    "Examples:\n"
-    "  gpusim calibrate -o mine.ini                      measure this GPU, and write its config\n"
-    "  gpusim calibrate -o mine.ini --save mine.json     and keep the measurements\n"
-    "  gpusim calibrate --from mine.json --config volta  hold a config against them; no GPU is needed\n"
-    "\nUsage: gpusim calibrate [OPTIONS] [BENCHMARK...]\n"
-    "Measuring needs an idle NVIDIA GPU, and Nsight Compute for a launch's overheads. Benchmarks, which may have\n"
-    "wildcards, limit what is simulated and written.\n";
+static const char introduction[] = "Examples:\n"
+                                   "  gpusim calibrate -o mine.ini        measure this GPU, and write its config\n"
+                                   "  gpusim calibrate -o mine.ini --save mine.json     and keep the measurements\n"
+                                   "  gpusim calibrate --from mine.json --config volta  hold a config against them\n"
+                                   "\nUsage: gpusim calibrate [OPTIONS] [BENCHMARK...]\n"
+                                   "Measuring needs an idle NVIDIA GPU, and Nsight Compute for a launch's overheads.\n"
+                                   "Benchmarks, which may have wildcards, limit what is simulated and written.\n";
 
 typedef struct {
     gboolean changes_only, is_profiled;
@@ -173,8 +172,8 @@ bool command_calibrate(char **words, GError **error)
     CalibrateWords given = { 0 };
     g_auto(Arguments) arguments = { .introduction = introduction, .common = common };
     const GOptionEntry entries[] = {
-        OPTION_OUTPUT(&given.output, "the config to write or update; without it, only compare"),
-        OPTION_TEXT("config", &given.config, "NAME", "a preset or file to start from (default: by generation)"),
+        OPTION_OUTPUT(&given.output, "the config to write or update; else only compare"),
+        OPTION_TEXT("config", &given.config, "NAME", "the config to start from (default: by generation)"),
         OPTION_TEXTS("set", &given.overrides, "SECTION.KEY=VALUE", "change one value of the config that is compared"),
         OPTION_TEXT("save", &given.save, "FILE", "write the measurements as JSON"),
         OPTION_TEXT("from", &given.from, "FILE", "use such measurements instead of a GPU"),

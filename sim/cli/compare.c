@@ -5,13 +5,12 @@
 #include "sim/config/input.h"
 #include "sim/host/files.h"
 
-static const char introduction[] =
-    "Examples:\n"
-    "  gpusim compare before.db after.db\n"
-    "  gpusim compare --save baseline.json gpusim.db     write a baseline to commit\n"
-    "  gpusim compare baseline.json gpusim.db --threshold cycles=1% --threshold spills=0 --junit gpusim.xml\n"
-    "\nUsage: gpusim compare [OPTIONS] BASE NEW\n"
-    "Each is a database or a baseline. The status is 1 if a kernel has regressed.\n";
+static const char introduction[] = "Examples:\n"
+                                   "  gpusim compare before.db after.db\n"
+                                   "  gpusim compare --save baseline.json gpusim.db     write a baseline to commit\n"
+                                   "  gpusim compare baseline.json gpusim.db --threshold cycles=1% --junit out.xml\n"
+                                   "\nUsage: gpusim compare [OPTIONS] BASE NEW\n"
+                                   "Each is a database or a baseline. The status is 1 if a kernel has regressed.\n";
 
 typedef struct {
     GStrv thresholds, renamings, fail_on;
@@ -28,12 +27,12 @@ static void add_options(CompareWords *given, Arguments *arguments)
         OPTION_FLAG("any-config", &given->any_config, "compare although the configs differ"),
         OPTION_FLAG("any-version", &given->any_version, "compare although gpusim's versions differ"),
         OPTION_FLAG("any-estimate", &given->any_estimate, "compare an estimate with a full simulation"),
-        OPTION_TEXT("base-run", &given->base_run, "ID", "take only this run of BASE (default: each kernel's last)"),
-        OPTION_TEXT("new-run", &given->new_run, "ID", "take only this run of NEW"),
+        OPTION_TEXT("base-run", &given->base_run, "ID", "only this run of BASE (default: each kernel's last)"),
+        OPTION_TEXT("new-run", &given->new_run, "ID", "only this run of NEW"),
         OPTION_TEXT("format", &given->format, "FORMAT", "what to print: text (default), markdown or junit"),
         OPTION_TEXT("markdown", &given->markdown, "FILE", "write Markdown too"),
         OPTION_TEXT("junit", &given->junit, "FILE", "write JUnit XML too"),
-        OPTION_TEXT("save", &given->save, "FILE.json", "write NEW as a baseline, if it passes or BASE is left out"),
+        OPTION_TEXT("save", &given->save, "FILE.json", "write NEW as a baseline, if it passes or has no BASE"),
     };
     arguments_add(arguments, entries, G_N_ELEMENTS(entries));
 }

@@ -7,13 +7,12 @@
 #include <inttypes.h>
 #include <string.h>
 
-static const char introduction[] =
-    "Examples:\n"
-    "  gpusim graph -o flow.svg                   the control flow of the last run's longest launch\n"
-    "  gpusim graph --kind memory --launch 3 -o memory.pdf\n"
-    "  gpusim graph runs.db --kind system -o links.png\n"
-    "\nUsage: gpusim graph [OPTIONS] [DB]\n"
-    "It writes FILE.dot too, which is all that it can do without Graphviz.\n";
+static const char introduction[] = "Examples:\n"
+                                   "  gpusim graph -o flow.svg   the control flow of the last run's longest launch\n"
+                                   "  gpusim graph --kind memory --launch 3 -o memory.pdf\n"
+                                   "  gpusim graph runs.db --kind system -o links.png\n"
+                                   "\nUsage: gpusim graph [OPTIONS] [DB]\n"
+                                   "It writes FILE.dot too, which is all that it can do without Graphviz.\n";
 
 static char *make_dot(const ReportInput *input, const char *kind, GError **error)
 {

@@ -32,7 +32,7 @@ char *command_list(void)
     GString *text = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
         g_autofree char *usage = g_strjoin(" ", "gpusim", commands[i].name, commands[i].operands, NULL);
-        g_string_append_printf(text, "  %-24s %s\n", usage, commands[i].help);
+        g_string_append_printf(text, "  %-23s  %s\n", usage, commands[i].help);
     }
     return g_string_free(text, FALSE);
 }

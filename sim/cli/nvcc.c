@@ -13,13 +13,12 @@
 
 enum { NEWEST_CHIP = 90 };
 
-static const char help[] =
-    "Examples:\n"
-    "  gpusim nvcc program.cu -o program\n"
-    "  make NVCC=\"gpusim nvcc\"\n"
-    "\nCalls nvcc so that `gpusim run` can run the result: with the shared runtime, with PTX in\n"
-    "place of machine code, and with a header that restores the names that CUDA 13 removed.\n"
-    "`nvcc --help` lists the arguments.\n";
+static const char help[] = "Examples:\n"
+                           "  gpusim nvcc program.cu -o program\n"
+                           "  make NVCC='gpusim nvcc'\n"
+                           "\nCalls nvcc so that `gpusim run` can run the result: with the shared runtime,\n"
+                           "with PTX in place of machine code, and with a header that restores the names\n"
+                           "that CUDA 13 removed. `nvcc --help` lists the arguments.\n";
 
 static const char *const architecture_options[] = { "-arch", "--gpu-architecture", "-gencode", "--generate-code",
                                                     NULL };
@@ -96,7 +95,7 @@ GStrv nvcc_command(char **arguments)
 
 bool command_nvcc(char **words, GError **error)
 {
-    if (!words[1] || (!words[2] && has_either(words, "-h", "--help"))) {
+    if (!words[1] || (!words[2] && has_either(words, "-h", "--help")) || g_str_equal(words[1], "--help-all")) {
         fputs(help, stdout);
         return true;
     }

@@ -6,13 +6,13 @@
 
 enum { DEFAULT_RUNS = 7, DEFAULT_TIMEOUT_SECONDS = 60, MAX_DEFAULT_JOBS = 8, MAX_RUNS = 1000 };
 
-static const char introduction[] =
-    "Examples:\n"
-    "  gpusim record kernel.launch                write kernel.hw.json\n"
-    "  gpusim record workloads/                   every case in and under a folder\n"
-    "  gpusim record --outputs-only --dumps raw cases/\n"
-    "\nUsage: gpusim record [OPTIONS] CASE...\n"
-    "It needs an NVIDIA GPU, and Nsight Compute for cycles and counters. CUDA_VISIBLE_DEVICES picks the GPU.\n";
+static const char introduction[] = "Examples:\n"
+                                   "  gpusim record kernel.launch                write kernel.hw.json\n"
+                                   "  gpusim record workloads/                   every case in and under a folder\n"
+                                   "  gpusim record --outputs-only --dumps raw cases/\n"
+                                   "\nUsage: gpusim record [OPTIONS] CASE...\n"
+                                   "It needs an NVIDIA GPU, and Nsight Compute for cycles and counters.\n"
+                                   "CUDA_VISIBLE_DEVICES picks the GPU.\n";
 
 typedef struct {
     gboolean outputs_only, events;

@@ -4,13 +4,12 @@
 #include "sim/format/table.h"
 #include "sim/report/page.h"
 
-static const char introduction[] =
-    "Examples:\n"
-    "  gpusim report -o report.html               the latest runs, sweeps and validations in gpusim.db\n"
-    "  gpusim report runs.db --run 3,5            two runs side by side\n"
-    "  gpusim report --launch 12 --window 5000:9000\n"
-    "\nUsage: gpusim report [OPTIONS] [DB]\n"
-    "The page is one file, and works offline.\n";
+static const char introduction[] = "Examples:\n"
+                                   "  gpusim report -o report.html      the latest runs, sweeps and validations\n"
+                                   "  gpusim report runs.db --run 3,5   two runs side by side\n"
+                                   "  gpusim report --launch 12 --window 5000:9000\n"
+                                   "\nUsage: gpusim report [OPTIONS] [DB]\n"
+                                   "The page is one file, and works offline.\n";
 
 static void print_text(const char *before, const char *text, const char *after)
 {

@@ -53,11 +53,11 @@ typedef struct {
 static void add_options(Options *options, Arguments *arguments)
 {
     const GOptionEntry own[] = {
-        OPTION_TEXTS("only", &options->only, "LAUNCHES", "time and capture only these, as 3,10-12,matmul,scan@2-"),
+        OPTION_TEXTS("only", &options->only, "LAUNCHES", "time and capture only these, as 3,7-9,matmul,scan@2-"),
         OPTION_TEXT("capture", &options->capture_folder, "DIR", "write launches as PTX, launch file and data"),
         OPTION_TEXTS("cflags", &options->compiler_flags, "FLAGS", "for nvcc, when the program is a .cu file"),
         OPTION_PLUGINS(&options->plugins),
-        OPTION_FLAG("json", &options->json, "print the summary as JSON; the program prints to standard error"),
+        OPTION_FLAG("json", &options->json, "print JSON; the program prints to standard error"),
         OPTION_TEXT("json-file", &options->json_path, "FILE", "write that JSON to a file"),
     };
     config_options_add(&options->config, arguments);
@@ -113,6 +113,7 @@ static bool read_settings(ProgramRun *run, char **words, GError **error)
            database_options_read(&options->database, &settings->config, &settings->options, error) &&
            (!settings->only || (run->selection = selection_new(settings->only, error))) &&
            check_writable(options->json_path, error) &&
+           sql_check_file(database_options_path(&options->database), error) &&
            (!options->capture_folder || make_capture_folder(options->capture_folder, error));
 }
 

@@ -5,9 +5,9 @@
 #include "sim/cli/outcome.h"
 #include "sim/cli/plan.h"
 #include "sim/cli/plugin.h"
-#include "sim/device/progress.h"
 #include "sim/host/files.h"
 #include "sim/host/interrupt.h"
+#include "sim/host/progress.h"
 #include "sim/workload/instance.h"
 
 static const char examples[] = "Examples:\n"

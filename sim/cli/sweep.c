@@ -5,10 +5,10 @@
 #include "sim/cli/plugin.h"
 #include "sim/cli/sweep_points.h"
 #include "sim/config/input.h"
-#include "sim/device/progress.h"
 #include "sim/host/batch.h"
 #include "sim/host/files.h"
 #include "sim/host/interrupt.h"
+#include "sim/host/progress.h"
 #include "sim/sweep/fingerprint.h"
 #include "sim/sweep/results.h"
 
@@ -19,18 +19,17 @@
 
 enum { MAX_SLURM_JOBS = 1000 /* within Slurm's default MaxArraySize */, MAX_LISTED_FAILURES = 10, FOLDER_DIGITS = 10 };
 
-static const char introduction[] =
-    "Examples:\n"
-    "  gpusim sweep --config teaching --vary sm.scheduler=lrr,gto --vary l1.ways=2..16:x2 a.ptx b.launch\n"
-    "  gpusim sweep --vary config=volta,ampere,hopper --metric time --metric l2_hit_rate kernels/ './app --size 64'\n"
-    "  gpusim sweep --slurm --sbatch '--partition=short' --vary dram.channels=8..64:8 kernels/\n"
-    "\nUsage: gpusim sweep --vary KEY=A,B [OPTIONS] CASE... [-- PROGRAM ARGUMENT...]\n"
-    "A CASE is a kernel, a launch file, a folder of them, or a program. The same command resumes a sweep.\n"
-    "The status is 1 if a point failed.\n";
+static const char introduction[] = "Examples:\n"
+                                   "  gpusim sweep --vary sm.scheduler=lrr,gto --vary l1.ways=2..16:x2 a.ptx b.ptx\n"
+                                   "  gpusim sweep --vary config=volta,hopper --metric time kernels/ './app --n 64'\n"
+                                   "  gpusim sweep --slurm --sbatch '-p short' --vary dram.channels=8..64:8 kernels/\n"
+                                   "\nUsage: gpusim sweep --vary KEY=A,B [OPTIONS] CASE... [-- PROGRAM ARGUMENT...]\n"
+                                   "A CASE is a kernel, a launch file, a folder of them, or a program. The same\n"
+                                   "command resumes a sweep. The status is 1 if a point failed.\n";
 
-static const char *const common_options[] = { "vary",    "baseline", "metric", "csv",      "chart",   "jobs",
-                                              "timeout", "fresh",    "slurm",  "sbatch",   "no-wait", "config",
-                                              "set",     "plugin",   "db",     "help-all", NULL };
+static const char *const common_options[] = { "vary", "baseline", "metric", "csv",      "chart",
+                                              "jobs", "timeout",  "fresh",  "slurm",    "config",
+                                              "set",  "plugin",   "db",     "help-all", NULL };
 
 typedef struct {
     GStrv varied, baseline, metrics, plugins, only;
@@ -51,12 +50,12 @@ typedef struct {
 static void add_options(SweepWords *given, Arguments *arguments)
 {
     const GOptionEntry own[] = {
-        OPTION_TEXTS("vary", &given->varied, "KEY=A,B", "a config key, or an option such as config; 1..8 is a range"),
+        OPTION_TEXTS("vary", &given->varied, "KEY=A,B", "a key, or an option such as config; 1..8 is a range"),
         OPTION_TEXTS("baseline", &given->baseline, "KEY=VALUE", "what to normalise to (default: the first values)"),
         OPTION_TEXTS("metric", &given->metrics, "NAME", "what to tabulate (default cycles); the first is drawn"),
         OPTION_TEXT("csv", &given->csv, "FILE", "default: the database's name, with .csv"),
         OPTION_TEXT("chart", &given->chart, "FILE", "default: the database's name, with .svg"),
-        OPTION_TEXT("jobs", &given->jobs, "N", "points at a time (default: all cores), or the most Slurm jobs"),
+        OPTION_TEXT("jobs", &given->jobs, "N", "points at a time (default: all cores), or Slurm jobs"),
         OPTION_TEXT("timeout", &given->timeout, "SECONDS", "fail a point that takes longer"),
         OPTION_FLAG("fresh", &given->is_fresh, "run every point, even those that the database has"),
         OPTION_FLAG("slurm", &given->uses_slurm, "run the points as a Slurm job array"),

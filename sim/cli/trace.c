@@ -11,14 +11,13 @@
 
 enum { DEFAULT_COLUMNS = 100, MIN_CYCLES = 20, MAX_CYCLES = 10000, MAX_ISSUES = 200000 };
 
-static const char introduction[] =
-    "Examples:\n"
-    "  gpusim --trace --set sm.scheduler=lrr kernel.ptx; gpusim --trace --set sm.scheduler=gto kernel.ptx\n"
-    "  gpusim trace --run 1,2                     each warp in each cycle, under the two schedulers\n"
-    "  gpusim trace --window 2000:2100 --sm 3\n"
-    "  gpusim trace -o warps.json                 for Perfetto\n"
-    "  gpusim trace --timeline -o program.json    a run's kernels and copies, which needs no --trace\n"
-    "\nUsage: gpusim trace [OPTIONS] [DB]\n";
+static const char introduction[] = "Examples:\n"
+                                   "  gpusim --trace kernel.ptx; gpusim --trace --set sm.scheduler=lrr kernel.ptx\n"
+                                   "  gpusim trace --run 1,2       each warp in each cycle, under the two schedulers\n"
+                                   "  gpusim trace --window 2000:2100 --sm 3\n"
+                                   "  gpusim trace -o warps.json   for Perfetto\n"
+                                   "  gpusim trace --timeline -o program.json   kernels and copies; needs no --trace\n"
+                                   "\nUsage: gpusim trace [OPTIONS] [DB]\n";
 
 typedef struct {
     char *window_text, *sm_text, *sub_core_text;

@@ -5,16 +5,20 @@
 #include "sim/hardware/reports.h"
 #include "sim/host/batch.h"
 #include "sim/host/files.h"
+#include "sim/stats/sql.h"
 
 enum { DEFAULT_TIMEOUT_SECONDS = 600, MIN_NAME_WIDTH = 4, MAX_NAME_WIDTH = 48 };
 
-static const char introduction[] =
-    "Examples:\n"
-    "  gpusim validate workloads/                 every recorded case in and under a folder\n"
-    "  gpusim validate --functional --no-optimise --exact cases/\n"
-    "  gpusim validate --max-mean-error 10 --max-error 35 --max-mean-error dram__bytes_read.sum=10 cases/\n"
-    "\nUsage: gpusim validate [OPTIONS] CASE...\n"
-    "It needs no GPU. The status is 1 if a case is wrong or fails, or a threshold is not met.\n";
+static const char introduction[] = "Examples:\n"
+                                   "  gpusim validate workloads/   every recorded case in and under a folder\n"
+                                   "  gpusim validate --functional --no-optimise --exact cases/\n"
+                                   "  gpusim validate --max-error 35 --max-mean-error dram__bytes_read.sum=10 cases/\n"
+                                   "\nUsage: gpusim validate [OPTIONS] CASE...\n"
+                                   "It needs no GPU. The status is 1 if a case is wrong or fails, or a threshold is\n"
+                                   "not met.\n";
+
+static const char *const common_options[] = { "config", "set",  "functional", "max-error", "max-mean-error", "exact",
+                                              "jobs",   "json", "junit",      "db",        "help-all",       NULL };
 
 typedef struct {
     ConfigOptions config;
@@ -128,6 +132,12 @@ static bool read_notes(const char *path, char **notes, GError **error)
     return true;
 }
 
+static bool check_outputs(const ValidateWords *given, GError **error)
+{
+    return check_is_no_database(given->json_file, error) && check_is_no_database(given->junit, error) &&
+           check_is_no_database(given->page, error) && sql_check_file(database_options_path(&given->database), error);
+}
+
 static bool write_reports(const ValidateWords *given, const Validation *validation, const char *command,
                           const char *notes, GError **error)
 {
@@ -154,7 +164,7 @@ static bool check_passed(const Validation *validation, GError **error)
 bool command_validate(char **words, GError **error)
 {
     ValidateWords given = { 0 };
-    g_auto(Arguments) arguments = { .introduction = introduction };
+    g_auto(Arguments) arguments = { .introduction = introduction, .common = common_options };
     add_options(&given, &arguments);
     if (!arguments_parse(&arguments, words, error) || arguments.is_answered)
         return arguments.is_answered;
@@ -163,7 +173,8 @@ bool command_validate(char **words, GError **error)
     ValidateOptions options = { .finished = print_verdict, .user = &table };
     g_autoptr(GArray) thresholds = g_array_new(false, false, sizeof(Threshold));
     g_autofree char *notes = NULL;
-    if (!read_options(&given, thresholds, &options, error) || !read_notes(given.notes, &notes, error))
+    if (!read_options(&given, thresholds, &options, error) || !read_notes(given.notes, &notes, error) ||
+        !check_outputs(&given, error))
         return false;
     g_autoptr(GPtrArray) cases =
         cases_find((const char *const *)arguments.operands, given.records || given.dumps, error);

@@ -1,14 +1,26 @@
 #include "sim/config/presets.h"
 
+#include <dlfcn.h>
+#include <link.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* A program in the build tree reads the source tree. An installed one reads what is under its own prefix, so that the
- * whole prefix can be moved. Any other, such as one that links the library, reads whichever there is. */
+/* The file that holds this code: the command, or the shared library. */
+static char *own_file(void)
+{
+    static const char here = 0;
+    Dl_info place;
+    struct link_map *object = NULL;
+    bool is_library = dladdr1(&here, &place, (void **)&object, RTLD_DL_LINKMAP) && *object->l_name;
+    return realpath(is_library ? object->l_name : "/proc/self/exe", NULL);
+}
+
+/* What is in the build tree reads the source tree. What is installed reads from under its own prefix, so that the whole
+ * prefix can be moved; or, in a layout such as Debian's, from where it was configured to. */
 static char *shipped_folder(const char *from_program, const char *in_source, const char *as_configured)
 {
-    g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *program = own_file();
     if (program) {
         g_autofree char *program_folder = g_path_get_dirname(program);
         g_autofree char *beside = g_canonicalize_filename(from_program, program_folder);

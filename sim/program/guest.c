@@ -1,7 +1,7 @@
 #include "sim/program/guest.h"
 
-#include "sim/device/progress.h"
 #include "sim/host/interrupt.h"
+#include "sim/host/progress.h"
 #include "sim/policy/registry.h"
 #include "sim/program/bypass.h"
 #include "sim/program/capture.h"

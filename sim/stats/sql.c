@@ -258,6 +258,14 @@ Sql *sql_open_to_read(const char *path, GError **error)
     return readable ? open_file(path, true, error) : NULL;
 }
 
+bool sql_check_file(const char *path, GError **error)
+{
+    if (!path || !g_file_test(path, G_FILE_TEST_EXISTS))
+        return true;
+    g_autoptr(Sql) sql = sql_open(path, error);
+    return sql != NULL;
+}
+
 const char *sql_path(const Sql *sql)
 {
     return sql->path;

@@ -18,6 +18,8 @@ typedef struct Sql Sql;
 Sql *sql_open(const char *path, GError **error);
 /* The file must exist, and no statement can change it. Within a transaction, a reader sees one state of the file. */
 Sql *sql_open_to_read(const char *path, GError **error);
+/* Shows before a long run that sql_open() would refuse a file. It passes a NULL path, and a file that is not there. */
+bool sql_check_file(const char *path, GError **error);
 const char *sql_path(const Sql *sql);
 void sql_close(Sql *sql);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sql, sql_close)

@@ -1,4 +1,5 @@
 // The program that test_run.c runs. Its argument names a scene. It is built with -rdc, together with other_file.cu.
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -47,6 +48,12 @@ __global__ void spin(volatile int *flag)
 __global__ void needs_turing(int *values)
 {
     asm volatile("movmatrix.sync.aligned.m8n8.trans.b16 %0, %0;" : "+r"(values[threadIdx.x]));
+}
+
+__global__ void endless(unsigned *count)
+{
+    while (atomicAdd(count, 2) != 1) {
+    }
 }
 
 static int read(const int *value)
@@ -113,11 +120,15 @@ int main(int, char **arguments)
         wait(NULL);
     if (is("spin"))
         spin<<<1, 1>>>(values + 31), cudaMemset(values, 0, 4), spin<<<1, 1>>>(values);
+    if (is("endless"))
+        cudaMemset(values, 0, 4), endless<<<1, 1>>>((unsigned *)values);
     if (is("turing"))
         needs_turing<<<1, 32>>>(values);
     if (is("graphics"))
         cudaGraphicsUnregisterResource(NULL);
     cudaDeviceSynchronize();
+    if (is("interrupt"))
+        raise(SIGINT);
     if (is("abort"))
         abort();
     if (is("_exit"))

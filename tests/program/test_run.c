@@ -89,7 +89,7 @@ static const struct {
     { "built/scenes fail", 7, "program_failed", "its exit status is 7", 1, "program_failed" },
     { "built/scenes abort", 134, "program_failed", "a signal ended it (Aborted)", 1, "program_failed" },
     { "built/scenes queued", 1, "unfinished", "with launches still queued", 0, "unfinished" },
-    { "built/scenes fault", 1, "fault", "/scenes.cu:25)", 1, "fault" },
+    { "built/scenes fault", 1, "fault", "/scenes.cu:26)", 1, "fault" },
     { "built/scenes spin", 1, "deadlock", "deadlock", 3, "deadlock" },
     { "--only fil built/scenes list", 2, "bad_input", "4 launches, whose kernels are:\n  fill\n  walk", 4,
       "bad_input" },

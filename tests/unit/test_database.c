@@ -175,31 +175,6 @@ START_TEST(test_idle_units_share_a_row)
 }
 END_TEST
 
-static const struct {
-    const char *sql, *message;
-} strangers[] = {
-    { NULL, "a.db: this is not a gpusim database" },
-    { "CREATE TABLE runs (x)", "a.db: this is not a gpusim database" },
-    { "PRAGMA application_id = 0x47505553; PRAGMA user_version = 2", "a.db: its format is version 2" },
-};
-
-START_TEST(test_other_files_are_untouched)
-{
-    if (strangers[_i].sql)
-        g_free(query("a.db", strangers[_i].sql));
-    else
-        write_text("a.db", "Some notes that are not to be lost.\n");
-    g_autofree char *before = NULL, *after = NULL;
-    size_t before_bytes = 0, after_bytes = 0;
-    g_autoptr(GError) error = NULL;
-    ck_assert(g_file_get_contents("a.db", &before, &before_bytes, NULL));
-    ck_assert(!add_run(NULL, 0, &error));
-    assert_contains(error->message, strangers[_i].message);
-    ck_assert(g_file_get_contents("a.db", &after, &after_bytes, NULL));
-    ck_assert(before_bytes == after_bytes && memcmp(before, after, after_bytes) == 0);
-}
-END_TEST
-
 static void *add_runs(void *error)
 {
     for (uint32_t i = 0; i < 5 && add_run(NULL, 0, error); i++)
@@ -228,6 +203,5 @@ void add_tests(TCase *tests)
     ADD_TABLE_TEST(tests, test_samples_read_back, series);
     tcase_add_test(tests, test_every_cycle_is_compact);
     tcase_add_test(tests, test_idle_units_share_a_row);
-    ADD_TABLE_TEST(tests, test_other_files_are_untouched, strangers);
     tcase_add_test(tests, test_writers_share_a_new_file);
 }

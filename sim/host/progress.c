@@ -1,4 +1,4 @@
-#include "sim/device/progress.h"
+#include "sim/host/progress.h"
 
 #include <inttypes.h>
 #include <unistd.h>

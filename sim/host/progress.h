@@ -1,6 +1,6 @@
 /* The line that shows how far a run has come. It appears only on a terminal, and only once a run has taken a while. */
-#ifndef SIM_DEVICE_PROGRESS_H
-#define SIM_DEVICE_PROGRESS_H
+#ifndef SIM_HOST_PROGRESS_H
+#define SIM_HOST_PROGRESS_H
 
 #include "sim/device/gpusim.h"
 
