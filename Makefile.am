@@ -641,6 +641,16 @@ clean-local:
 check_PROGRAMS += tests/benchmark/tensor_rate
 tests_benchmark_tensor_rate_LDADD = $(GPUSIM_LIBS)
 
+# The tests that share work among threads, for a build with --enable-sanitizers=thread. GLib's slice allocator hands
+# memory from thread to thread under a lock that the sanitizer cannot see, so malloc takes its place.
+thread_tests = $(addprefix tests/,core/test_estimates core/test_faults core/test_ordering core/test_statistics \
+	core/test_streams core/test_system policy/test_policies policy/test_plugins command/test_async \
+	command/test_printf report/test_trace)
+.PHONY: check-threads
+check-threads: gpusim$(EXEEXT) $(thread_tests)
+	@status=0; for test in $(thread_tests); do \
+		G_SLICE=always-malloc TSAN_OPTIONS="halt_on_error=1 $$TSAN_OPTIONS" $$test || status=1; done; exit $$status
+
 .PHONY: bench
 bench: gpusim$(EXEEXT) tests/benchmark/tensor_rate$(EXEEXT)
 	python3 $(srcdir)/tests/benchmark/speed.py ./gpusim $(srcdir)/workloads

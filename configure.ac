@@ -49,10 +49,13 @@ AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make warnings errors
 AS_IF([test "$enable_werror" = yes], [WERROR_CFLAGS=-Werror])
 AC_SUBST([WERROR_CFLAGS])
 
-AC_ARG_ENABLE([sanitizers], [AS_HELP_STRING([--enable-sanitizers], [build with ASan and UBSan])])
-AM_CONDITIONAL([SANITIZERS], [test "$enable_sanitizers" = yes])
-AS_IF([test "$enable_sanitizers" = yes],
-      [CFLAGS="$CFLAGS -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer"])
+AC_ARG_ENABLE([sanitizers], [AS_HELP_STRING([--enable-sanitizers@<:@=thread@:>@],
+    [build with ASan and UBSan, or with ThreadSanitizer])], [], [enable_sanitizers=no])
+AM_CONDITIONAL([SANITIZERS], [test "$enable_sanitizers" != no])
+AS_CASE([$enable_sanitizers], [no], [],
+        [yes], [CFLAGS="$CFLAGS -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer"],
+        [thread], [CFLAGS="$CFLAGS -O1 -fsanitize=thread"],
+        [AC_MSG_ERROR([--enable-sanitizers takes no value, or `thread'])])
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

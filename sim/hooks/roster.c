@@ -1,6 +1,7 @@
 #include "sim/hooks/roster.h"
 
 #include <inttypes.h>
+#include <pthread.h>
 
 struct Roster {
     const Config *config;
@@ -8,7 +9,7 @@ struct Roster {
     ChosenPolicies chosen;
     PolicyParameter parameters[MAX_CHOSEN_POLICIES][POLICY_MAX_PARAMETERS];
 
-    GMutex failure_lock;
+    pthread_mutex_t failure_lock;
     char *failure;
     uint64_t failure_cycle, failure_unit;
 };
@@ -33,13 +34,13 @@ Roster *roster_new(const Config *config, const GlobalMemory *memory)
         for (uint32_t index = 0; index < known->parameter_count; index++)
             roster->parameters[i][index] = parameter_get(config, &known->policy, index);
     }
-    g_mutex_init(&roster->failure_lock);
+    pthread_mutex_init(&roster->failure_lock, NULL);
     return roster;
 }
 
 void roster_free(Roster *roster)
 {
-    g_mutex_clear(&roster->failure_lock);
+    pthread_mutex_destroy(&roster->failure_lock);
     g_free(roster->failure);
     g_free(roster);
 }
@@ -119,7 +120,7 @@ void unit_fail(const Unit *unit, const char *format, ...)
 
     Roster *roster = unit->roster;
     uint64_t cycle = unit->shown.cycle, order = (uint64_t)unit->site << 32 | unit->shown.number;
-    g_mutex_lock(&roster->failure_lock);
+    pthread_mutex_lock(&roster->failure_lock);
     if (!roster->failure || cycle < roster->failure_cycle ||
         (cycle == roster->failure_cycle && order < roster->failure_unit)) {
         g_free(roster->failure);
@@ -127,7 +128,7 @@ void unit_fail(const Unit *unit, const char *format, ...)
         roster->failure_cycle = cycle;
         roster->failure_unit = order;
     }
-    g_mutex_unlock(&roster->failure_lock);
+    pthread_mutex_unlock(&roster->failure_lock);
 }
 
 PolicyLaunch launch_shown(const Grid *grid, uint32_t blocks_per_sm)

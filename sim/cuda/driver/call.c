@@ -1,11 +1,12 @@
 /* The start and end of the driver and of each call to it, and its handles. */
 #include "sim/cuda/driver/driver.h"
 
+#include <pthread.h>
 #include <stdatomic.h>
 
 Driver driver;
 
-static GMutex lock;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static atomic_uint threads_seen, threads_at_lock;
 static uint64_t calls_begun;
 
@@ -29,7 +30,7 @@ static void take_lock(void)
     if (this_thread.depth++)
         return;
     threads_at_lock++;
-    g_mutex_lock(&lock);
+    pthread_mutex_lock(&lock);
     threads_at_lock--;
     calls_begun++;
 }
@@ -60,23 +61,23 @@ Call call_begin(Needs needs)
 
 bool call_try_begin(void)
 {
-    this_thread.depth = g_mutex_trylock(&lock);
+    this_thread.depth = pthread_mutex_trylock(&lock) == 0;
     return this_thread.depth;
 }
 
 void call_end(G_GNUC_UNUSED Call *call)
 {
     if (--this_thread.depth == 0)
-        g_mutex_unlock(&lock);
+        pthread_mutex_unlock(&lock);
 }
 
 uint64_t call_yield(void)
 {
     if (threads_at_lock) {
-        g_mutex_unlock(&lock);
+        pthread_mutex_unlock(&lock);
         while (threads_at_lock) /* the mutex is not fair */
             g_thread_yield();
-        g_mutex_lock(&lock);
+        pthread_mutex_lock(&lock);
     }
     return calls_begun;
 }

@@ -2,6 +2,8 @@
  * read only when one of those is first used. */
 #include "sim/cuda/runtime/runtime.h"
 
+#include <pthread.h>
+
 typedef struct {
     const void *wrapper;
     CUlibrary library; /* NULL until it is used */
@@ -16,10 +18,15 @@ typedef struct {
     CUkernel kernel; /* NULL until it is used */
 } Entry;
 
-static GMutex lock;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static GHashTable *entries; /* by what stands for it in the host: a stub, a variable, or a pointer to a managed one */
 
-#define LOCK_ENTRIES() G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock)
+static void unlock_entries(G_GNUC_UNUSED const int *status)
+{
+    pthread_mutex_unlock(&lock);
+}
+
+#define LOCK_ENTRIES() G_GNUC_UNUSED __attribute__((cleanup(unlock_entries))) int locked = pthread_mutex_lock(&lock)
 
 static void add(void **handle, const void *key, EntryKind kind, const char *name)
 {
