@@ -11,6 +11,8 @@ enum {
     TEXTURE_CHANNELS = 4,
     TEXTURE_AXES = 3,
     TEXTURE_MAX_LEVELS = 16,
+    TEXTURE_MAX_TEXELS = 1 << 17,        /* along any axis */
+    TEXTURE_MAX_LINEAR_TEXELS = 1 << 30, /* of one dimension in linear memory */
     CUBE_FACES = 6,
 };
 

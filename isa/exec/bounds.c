@@ -32,6 +32,14 @@ static bool report(Lanes *lanes, uint32_t lane, uint64_t distance_bytes, const c
     return true;
 }
 
+/* A long copy may start just before an allocation, and end far behind it. */
+static bool margins_hold(const Allocation *allocation, uint64_t address, uint32_t bytes)
+{
+    Allocation widened = { .address = allocation->address - ALLOCATION_MARGIN_BYTES,
+                           .bytes = allocation->bytes + UINT64_C(2) * ALLOCATION_MARGIN_BYTES };
+    return allocation->kind != MEMORY_REGISTERED && allocation_holds(&widened, address, bytes);
+}
+
 const Allocation *bounds_find_global(Lanes *lanes, uint32_t lane, AccessKind kind, uint64_t address, uint32_t bytes)
 {
     const GridSetup *setup = &lanes->warp->grid->setup;
@@ -66,8 +74,8 @@ const Allocation *bounds_find_global(Lanes *lanes, uint32_t lane, AccessKind kin
                                address < nearest->address ? "before" : "past the end of", nearest->name, nearest->bytes,
                                nearest->address);
     Report *fault = &lanes->warp->core->fault;
-    bool is_first = !fault->message, has_margins = is_open && nearest->kind != MEMORY_REGISTERED;
-    if (report(lanes, lane, has_margins ? distance : UINT64_MAX, what))
+    bool is_first = !fault->message;
+    if (report(lanes, lane, is_open && margins_hold(nearest, address, bytes) ? distance : UINT64_MAX, what))
         return nearest;
     if (is_first)
         fault->address = address;

@@ -23,10 +23,11 @@ static bool read_bytes(ThreadMemory *memory, uint64_t address, uint32_t bytes, u
 
 bool format_read_string(ThreadMemory *memory, uint64_t address, GString *text)
 {
-    for (uint64_t character; read_bytes(memory, address, 1, &character); address++) {
+    for (uint64_t character; !memory->is_too_long && read_bytes(memory, address, 1, &character); address++) {
         if (!character)
             return true;
         g_string_append_c(text, (char)character);
+        memory->is_too_long = text->len > PRINTF_MAX_BYTES;
     }
     return false;
 }
@@ -132,7 +133,8 @@ bool format_printf(ThreadMemory *memory, uint64_t format, uint64_t arguments_add
     if (!format_read_string(memory, format, pattern))
         return false;
     Arguments arguments = { memory, arguments_address, 0, false };
-    for (const char *at = pattern->str; *at && !arguments.failed; at++) {
+    size_t most_bytes = text->len + PRINTF_MAX_BYTES;
+    for (const char *at = pattern->str; *at && !arguments.failed && text->len <= most_bytes; at++) {
         if (*at != '%' || at[1] == '%') {
             g_string_append_c(text, *at);
             at += *at == '%';
@@ -153,5 +155,6 @@ bool format_printf(ThreadMemory *memory, uint64_t format, uint64_t arguments_add
             g_string_append_len(text, start, at - start + 1);
     }
     *result = arguments.count; /* unlike C's, which counts characters */
-    return !arguments.failed;
+    memory->is_too_long |= text->len > most_bytes;
+    return !arguments.failed && !memory->is_too_long;
 }

@@ -50,6 +50,12 @@ BufferedLine *store_buffer_find(const StoreBuffer *buffer, uint64_t address)
     return number ? &buffer->lines[number - 1] : NULL;
 }
 
+static void read_cut_line(BufferedLine *line, const Allocation *allocation)
+{
+    for (uint32_t i = 0; i < BUFFERED_LINE_BYTES; i++)
+        line->data[i] = allocation_holds(allocation, line->address + i, 1) ? line->home[i] : 0;
+}
+
 BufferedLine *store_buffer_open(StoreBuffer *buffer, const Allocation *allocation, uint64_t address, bool overwritten)
 {
     address -= address % BUFFERED_LINE_BYTES;
@@ -67,7 +73,10 @@ BufferedLine *store_buffer_open(StoreBuffer *buffer, const Allocation *allocatio
     line->written[0] = line->written[1] = 0;
     line->journalled_words = 0;
     line->slot = slot;
-    if (!overwritten)
+    line->is_cut = allocation->kind == MEMORY_REGISTERED && !allocation_holds(allocation, address, BUFFERED_LINE_BYTES);
+    if (G_UNLIKELY(line->is_cut))
+        read_cut_line(line, allocation);
+    else if (!overwritten)
         memcpy(line->data, line->home, BUFFERED_LINE_BYTES);
     return line;
 }
@@ -102,11 +111,22 @@ void store_buffer_write(StoreBuffer *buffer, const Allocation *allocation, uint6
     }
 }
 
+static void commit_cut_line(const BufferedLine *line)
+{
+    for (uint32_t i = 0; i < BUFFERED_LINE_BYTES; i++)
+        if (line->written[i / 64] >> i % 64 & 1)
+            line->home[i] = line->data[i];
+}
+
 /* Another core may have written other bytes of the line, so only ours are copied, eight at a time. */
 static void commit_line(const BufferedLine *line)
 {
     if ((line->written[0] & line->written[1]) == UINT64_MAX) {
         memcpy(line->home, line->data, BUFFERED_LINE_BYTES);
+        return;
+    }
+    if (G_UNLIKELY(line->is_cut)) {
+        commit_cut_line(line);
         return;
     }
     for (size_t half = 0; half < 2; half++) {

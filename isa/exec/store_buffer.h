@@ -14,7 +14,8 @@ typedef struct {
     uint64_t address;
     uint8_t *home;
     uint32_t journalled_words; /* a bit for each: an access to one must go through the journal too */
-    uint32_t slot;
+    uint32_t slot : 31;
+    uint32_t is_cut : 1; /* part of it lies outside registered memory, and so is the host's alone */
 } BufferedLine;
 
 typedef struct {

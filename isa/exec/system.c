@@ -15,11 +15,14 @@ static void call_vprintf(const Op *op, Lanes *lanes)
     g_autoptr(GString) text = g_string_new(NULL);
     Row counts = { 0 };
     FOR_ACTIVE_LANES (lane, lanes->mask) {
-        ThreadMemory memory = { lanes->warp, lane, 0 };
+        ThreadMemory memory = { .warp = lanes->warp, .lane = lane };
         if (!format_printf(&memory, read_pair(lanes, op, 0, lane), read_pair(lanes, op, 2, lane), text,
                            &counts.s32[lane])) {
-            warp_fault(lanes, FAULT_ADDRESS, lane,
-                       "printf reads address 0x%" PRIx64 ", which is outside every allocation", memory.bad_address);
+            if (memory.is_too_long)
+                exec_fault(lanes, lane, "printf prints at most %d MiB in one call", PRINTF_MAX_BYTES >> 20);
+            else
+                warp_fault(lanes, FAULT_ADDRESS, lane,
+                           "printf reads address 0x%" PRIx64 ", which is outside every allocation", memory.bad_address);
             return;
         }
     }
@@ -35,7 +38,7 @@ static void call_vprintf(const Op *op, Lanes *lanes)
 static void call_assert_fail(const Op *op, Lanes *lanes)
 {
     uint32_t lane = first_lane(lanes->mask);
-    ThreadMemory memory = { lanes->warp, lane, 0 };
+    ThreadMemory memory = { .warp = lanes->warp, .lane = lane };
     g_autoptr(GString) message = g_string_new(NULL);
     g_autoptr(GString) file = g_string_new(NULL);
     g_autoptr(GString) function = g_string_new(NULL);

@@ -5,7 +5,7 @@
 #include <inttypes.h>
 
 /* The most that CUDA allows along an axis: of linear memory, of an array, and of one with levels or layers. */
-enum { MAX_LINEAR_TEXELS = 1 << 30, MAX_TEXELS = 1 << 17, MAX_MIPMAPPED_TEXELS = 1 << 15, MAX_LAYERS = 2048 };
+enum { MAX_MIPMAPPED_TEXELS = 1 << 15, MAX_LAYERS = 2048 };
 
 static bool read_flag(const IniSection *section, const char *key, const char *off, const char *on, uint8_t *flag,
                       GError **error)
@@ -57,9 +57,9 @@ static bool read_shape(Texture *texture, const IniSection *section, const Sample
     if ((is_layered && dimensions > 2) || (is_cube && (dimensions != 2 || image.size[0] != image.size[1])))
         return input_error(error, size->where, "%s",
                            is_cube ? "a cubemap's faces are square" : "a layer has one or two dimensions");
-    uint32_t most = is_linear && dimensions == 1                                    ? MAX_LINEAR_TEXELS
+    uint32_t most = is_linear && dimensions == 1                                    ? TEXTURE_MAX_LINEAR_TEXELS
                     : dimensions > 2 || is_layered || is_cube || image.is_mipmapped ? MAX_MIPMAPPED_TEXELS
-                                                                                    : MAX_TEXELS;
+                                                                                    : TEXTURE_MAX_TEXELS;
     if (longest > most)
         return input_error(error, size->where, "this kind of %s has at most %u texels along an axis", section->kind,
                            most);

@@ -41,8 +41,7 @@ static bool read_map(Bulk *bulk, TensorMap *map)
 static bool is_sound(const TensorMap *map)
 {
     bool sound = map->mark == TENSOR_MAP_MARK && map->rank >= 1 && map->rank <= TENSOR_MAX_RANK &&
-                 map->strides_bytes[0] >= 1 && map->strides_bytes[0] <= sizeof(uint64_t) &&
-                 map->box[0] * map->strides_bytes[0] % BULK_UNIT_BYTES == 0 &&
+                 map->strides_bytes[0] >= 1 && map->strides_bytes[0] <= sizeof(uint64_t) && tensor_row_is_valid(map) &&
                  (map->swizzle_bytes & (map->swizzle_bytes - 1)) == 0;
     for (uint32_t i = 0; sound && i < map->rank; i++)
         sound =

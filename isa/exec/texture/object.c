@@ -15,7 +15,10 @@ static bool is_sound(const Texture *texture)
     bool has_format = format.kind <= CHANNEL_FLOAT && format.channel_bytes > (format.kind == CHANNEL_FLOAT) &&
                       format.channel_bytes <= 4 && format.channels <= TEXTURE_CHANNELS &&
                       __builtin_popcount(texel_bytes(format)) == 1;
-    return has_format && texture->shape <= SHAPE_CUBE && texture->layers && texture->image.levels &&
+    const uint32_t *size = texture->image.size;
+    bool has_size = MAX(size[0], MAX(size[1], size[2])) <=
+                    (texture->shape == SHAPE_1D ? TEXTURE_MAX_LINEAR_TEXELS : TEXTURE_MAX_TEXELS);
+    return has_format && has_size && texture->shape <= SHAPE_CUBE && texture->layers && texture->image.levels &&
            texture->image.levels <= TEXTURE_MAX_LEVELS;
 }
 

@@ -27,8 +27,6 @@ static Source source_of_array(CUarray array, uint32_t levels, bool is_mipmapped)
 }
 
 /* What cuDeviceGetTexture1DLinearMaxWidth gives on the hardware, which is more than the device's attribute says. */
-enum { MAX_LINEAR_TEXELS = 1 << 30 };
-
 /* Nothing checks that the memory exists: a fetch does. */
 static CUresult source_of_memory(const CUDA_RESOURCE_DESC *resource, CUdevice device, Source *source)
 {
@@ -43,7 +41,7 @@ static CUresult source_of_memory(const CUDA_RESOURCE_DESC *resource, CUdevice de
     source->image.size[1] = source->image.size[2] = source->image.layers = source->image.levels = 1;
     if (resource->resType == CU_RESOURCE_TYPE_LINEAR) {
         size_t width = resource->res.linear.sizeInBytes / texel_bytes(source->image.format);
-        VALID(width <= MAX_LINEAR_TEXELS);
+        VALID(width <= TEXTURE_MAX_LINEAR_TEXELS);
         source->dimensions = 1;
         source->image.size[0] = (uint32_t)width;
         return CUDA_SUCCESS;
@@ -259,6 +257,6 @@ CUresult cuDeviceGetTexture1DLinearMaxWidth(size_t *maxWidthInElements, CUarray_
 {
     TRY(cuDeviceGet(&dev, dev));
     VALID(maxWidthInElements && find_driver_format(format, numChannels));
-    *maxWidthInElements = MAX_LINEAR_TEXELS;
+    *maxWidthInElements = TEXTURE_MAX_LINEAR_TEXELS;
     return CUDA_SUCCESS;
 }
