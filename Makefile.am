@@ -161,6 +161,7 @@ host_sources = \
 	sim/host/interrupt.c \
 	sim/host/json.c \
 	sim/host/progress.c \
+	sim/host/memory.c \
 	$(NULL)
 
 config_sources = \

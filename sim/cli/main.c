@@ -1,5 +1,6 @@
 #include "sim/cli/command.h"
 #include "sim/host/interrupt.h"
+#include "sim/host/memory.h"
 
 #include <errno.h>
 #include <malloc.h>
@@ -68,7 +69,9 @@ static void on_file_too_large(int number G_GNUC_UNUSED)
 int main(int argc G_GNUC_UNUSED, char **argv)
 {
     g_autoptr(GError) error = NULL;
-    prefer_huge_pages();
+    host_memory_exit_when_out();
+    if (!host_memory_is_limited())
+        prefer_huge_pages();
     sigaction(SIGXFSZ, &(struct sigaction){ .sa_handler = on_file_too_large }, NULL);
     bool succeeded = run_command(argv, &error);
     if ((fflush(stdout) != 0 || ferror(stdout)) && succeeded)

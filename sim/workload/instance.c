@@ -1,5 +1,7 @@
 #include "sim/workload/instance.h"
 
+#include "sim/host/memory.h"
+
 #include <inttypes.h>
 
 static Gpu *find_gpu(const Instance *instance, uint32_t device, const char *where, GError **error)
@@ -142,12 +144,26 @@ static void open_peers(System *system)
                                 wiring_allows_peer_access(system_config(system), gpu, peer));
 }
 
+/* Linux would grant the addresses, and kill the process once it had filled too many of them. */
+static bool fills_fit_in_host(const Workload *workload, GError **error)
+{
+    uint64_t bytes = 0, most_bytes = host_memory_bytes();
+    for (const BufferSpec *buffer = workload->buffers; buffer < workload->buffers + workload->buffer_count; buffer++) {
+        bytes += buffer->fill.kind == FILL_ZERO || buffer->fill.kind == FILL_KEEP ? 0 : buffer->bytes;
+        if (bytes > most_bytes)
+            return input_error(error, buffer->where,
+                               "with '%s', the buffers to fill take more than the host's %" PRIu64 " MiB of memory",
+                               buffer->name, most_bytes >> 20);
+    }
+    return true;
+}
+
 Instance *instance_new(Gpu *gpu, const Workload *workload, uint64_t gap_bytes, GError **error)
 {
     g_autoptr(Instance) instance = g_new(Instance, 1);
     *instance = (Instance){ gpu, workload, .addresses = g_new0(uint64_t, workload->buffer_count),
                             .launches = g_new0(Launch, workload->launch_count) };
-    if (!place_fixed(instance, error))
+    if (!fills_fit_in_host(workload, error) || !place_fixed(instance, error))
         return NULL;
     if (workload->system_where)
         open_peers(gpu_system(gpu));
