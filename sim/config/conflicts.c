@@ -1,6 +1,17 @@
 /* Combinations of keys that no machine could have. */
 #include "sim/config/policies.h"
 
+/* Real clocks are within 10 times of each other. Far beyond that, a few accesses take more cycles than can be
+ * simulated.
+ */
+#define MAX_CLOCK_RATIO 32
+#define CLOCKS_TOO_FAR "one clock is more than " G_STRINGIFY(MAX_CLOCK_RATIO) " times the other"
+
+static bool keeps_pace(uint32_t mhz, uint32_t other_mhz)
+{
+    return MAX(mhz, other_mhz) <= MAX_CLOCK_RATIO * MIN(mhz, other_mhz);
+}
+
 static bool is_power_of_two(uint32_t value)
 {
     return (value & (value - 1)) == 0;
@@ -34,6 +45,8 @@ bool config_find_conflict(const Config *c, ConfigConflict *conflict)
         { c->gpu.gpcs <= c->gpu.sms, { { "gpu.gpcs", "gpu.sms" }, "there are more GPCs than SMs" } },
         { c->sm.max_warps % c->sm.sub_cores == 0 && c->sm.max_warps / c->sm.sub_cores <= SUB_CORE_MAX_WARPS,
           { { "sm.max_warps", "sm.sub_cores" }, "each sub-core must have the same number of warps, 16 at most" } },
+        { keeps_pace(c->sm.clock_mhz, c->l2.clock_mhz), { { "sm.clock_mhz", "l2.clock_mhz" }, CLOCKS_TOO_FAR } },
+        { keeps_pace(c->sm.clock_mhz, c->dram.clock_mhz), { { "sm.clock_mhz", "dram.clock_mhz" }, CLOCKS_TOO_FAR } },
         { c->dram.banks % c->dram.pseudo_channels == 0,
           { { "dram.banks", "dram.pseudo_channels" }, "each pseudo-channel must have the same number of banks" } },
         { rises(carveouts), { { "shared.carveouts_kib" }, "the sizes must rise, and there must be one" } },
