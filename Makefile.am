@@ -636,7 +636,7 @@ check_DATA += tests/differential/rates/hopper.forms
 tests/differential/rates/hopper.forms: $(wildcard $(srcdir)/tests/differential/*.py)
 	$(AM_V_GEN)rm -rf $(@D) && python3 -B $(srcdir)/tests/differential/matrix_rates.py $(@D)
 clean-local:
-	rm -rf tests/differential/cases tests/differential/rates
+	rm -rf tests/differential/cases tests/differential/rates tests/fuzz/seeds
 
 # Built by `make check`, but only run by `make bench`: it times the host.
 check_PROGRAMS += tests/benchmark/tensor_rate
@@ -675,6 +675,7 @@ include sim/cuda/Makefile.inc
 include tests/cuda/Makefile.inc
 include tests/program/Makefile.inc
 include tests/release/Makefile.inc
+include tests/fuzz/Makefile.inc
 
 c_files = $(shell cd $(srcdir) && find isa sim tests docs examples -name '*.c')
 h_files = $(shell cd $(srcdir) && find isa sim tests -name '*.h')

@@ -74,7 +74,7 @@ static bool check_record(const char *path, json_t *record, GError **error)
     return check_lists(path, record, error);
 }
 
-static json_t *parse_record(const char *path, GBytes *bytes, GError **error)
+static json_t *parse_json(const char *path, GBytes *bytes, GError **error)
 {
     gsize length;
     const char *text = g_bytes_get_data(bytes, &length);
@@ -92,15 +92,20 @@ static json_t *parse_record(const char *path, GBytes *bytes, GError **error)
     return record;
 }
 
-json_t *record_file_read(const char *path, GError **error)
+json_t *record_parse(const char *path, GBytes *bytes, GError **error)
 {
-    g_autoptr(GBytes) bytes = input_map_file(path, NULL, error);
-    g_autoptr(json_t) record = bytes ? parse_record(path, bytes, error) : NULL;
+    g_autoptr(json_t) record = parse_json(path, bytes, error);
     if (!record)
         return NULL;
     if (json_object_get(record, "cycles") && !json_object_get(record, "launches"))
         json_object_set_new(record, "launches", json_pack("[o]", json_copy(record)));
     return check_record(path, record, error) ? g_steal_pointer(&record) : NULL;
+}
+
+json_t *record_file_read(const char *path, GError **error)
+{
+    g_autoptr(GBytes) bytes = input_map_file(path, NULL, error);
+    return bytes ? record_parse(path, bytes, error) : NULL;
 }
 
 bool record_file_write(const char *path, json_t *record, GError **error)

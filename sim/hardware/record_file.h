@@ -10,6 +10,7 @@ enum { RECORD_FORMAT = 2 };
 /* In memory, a record always has the list "launches" if it has any timing. The file has a single launch's figures at
  * the top instead, and otherwise the totals of cycles and times. What is read has been checked for its types. */
 json_t *record_file_read(const char *path, GError **error);
+json_t *record_parse(const char *path, GBytes *bytes, GError **error);
 bool record_file_write(const char *path, json_t *record, GError **error);
 
 /* One metric of a list of launches: the total of a count or a duration, and otherwise the mean. NaN if any lacks it. */

@@ -71,25 +71,26 @@ static GBytes *npy_elements(GBytes *contents, const ElementType *type, const cha
     return g_bytes_new_from_bytes(contents, start, size - start);
 }
 
+GBytes *array_file_elements(GBytes *contents, bool is_npy, const ElementType *type, const char *where, GError **error)
+{
+    g_autoptr(GBytes) elements = is_npy ? npy_elements(contents, type, where, error) : g_bytes_ref(contents);
+    if (!elements)
+        return NULL;
+    size_t bytes = g_bytes_get_size(elements);
+    if (bytes > 0 && bytes % type->bytes == 0)
+        return g_steal_pointer(&elements);
+    input_set_error(error, where, "it holds %zu bytes, which is not one or more whole %s elements", bytes, type->name);
+    return NULL;
+}
+
 GBytes *array_file_read(const IniFile *file, const char *path, const ElementType *type, const char *where,
                         GError **error)
 {
     g_autofree char *typed = input_unquote(path);
     g_autofree char *found = input_path_beside(file->path, typed);
     g_autofree char *place = g_strconcat(where, ": ", found, NULL);
-
     g_autoptr(GBytes) contents = input_map_file(found, where, error);
-    if (!contents)
-        return NULL;
-    g_autoptr(GBytes) elements =
-        is_npy_path(found) ? npy_elements(contents, type, place, error) : g_bytes_ref(contents);
-    if (!elements)
-        return NULL;
-    size_t bytes = g_bytes_get_size(elements);
-    if (bytes > 0 && bytes % type->bytes == 0)
-        return g_steal_pointer(&elements);
-    input_set_error(error, place, "it holds %zu bytes, which is not one or more whole %s elements", bytes, type->name);
-    return NULL;
+    return contents ? array_file_elements(contents, is_npy_path(found), type, place, error) : NULL;
 }
 
 static void npy_write_header(FILE *stream, const BufferSpec *buffer)

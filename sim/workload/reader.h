@@ -61,5 +61,6 @@ bool launch_spec_read_arguments(LaunchSpec *launch, const Workload *workload, co
 /* The elements in a raw or .npy file, whose path is relative to the launch file. */
 GBytes *array_file_read(const IniFile *file, const char *path, const ElementType *type, const char *where,
                         GError **error);
+GBytes *array_file_elements(GBytes *contents, bool is_npy, const ElementType *type, const char *where, GError **error);
 
 #endif
