@@ -14,7 +14,7 @@ static void print_key(const ConfigKey *key)
         printf("text");
     else
         printf("%s%.10g to %.10g", kinds[key->kind], key->min, key->max);
-    printf(" | %s |\n", key->help);
+    printf(" | %s%s%s |\n", key->help, key->fallback ? "; by default " : "", key->fallback ? key->fallback : "");
 }
 
 static void print_config_keys(void)

@@ -23,10 +23,10 @@ enum { FIRST_SWITCH = 64, WIRED_NODES = 2 * FIRST_SWITCH };
 
 typedef struct {
 #define CONFIG_SECTION(section, help) struct {
-#define CONFIG_UINT(section, key, min, max, help) uint32_t key;
-#define CONFIG_REAL(section, key, min, max, help) double key;
-#define CONFIG_LIST(section, key, min, max, help) ConfigList key;
-#define CONFIG_TEXT(section, key, help) char key[CONFIG_TEXT_BYTES];
+#define CONFIG_UINT(section, key, min, max, ...) uint32_t key;
+#define CONFIG_REAL(section, key, min, max, ...) double key;
+#define CONFIG_LIST(section, key, min, max, ...) ConfigList key;
+#define CONFIG_TEXT(section, key, ...) char key[CONFIG_TEXT_BYTES];
 #define CONFIG_END(section)                                                                                            \
     }                                                                                                                  \
     section;

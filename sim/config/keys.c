@@ -6,13 +6,13 @@
 
 #include <string.h>
 
-#define KEY(kind, section, key, min, max, help)                                                                        \
-    { #section "." #key, #section, #key, kind, offsetof(Config, section.key), min, max, help },
+#define KEY(kind, section, key, min, max, ...)                                                                         \
+    { #section "." #key, #section, #key, kind, offsetof(Config, section.key), min, max, .help = __VA_ARGS__ },
 #define CONFIG_SECTION(section, help)
 #define CONFIG_UINT(...) KEY(KEY_UINT, __VA_ARGS__)
 #define CONFIG_REAL(...) KEY(KEY_REAL, __VA_ARGS__)
 #define CONFIG_LIST(...) KEY(KEY_LIST, __VA_ARGS__)
-#define CONFIG_TEXT(section, key, help) KEY(KEY_TEXT, section, key, 0, 0, help)
+#define CONFIG_TEXT(section, key, ...) KEY(KEY_TEXT, section, key, 0, 0, __VA_ARGS__)
 #define CONFIG_END(section)
 const ConfigKey config_keys[] = {
 #include "sim/config/config.def"

@@ -13,6 +13,7 @@ typedef struct {
     size_t offset_bytes; /* in Config */
     double min, max;
     const char *help;
+    const char *fallback; /* its value in a config that does not give it, or NULL if every config must */
 } ConfigKey;
 
 /* In the table's order, so a section's keys are together. */

@@ -152,6 +152,14 @@ static bool apply_plugins(Loader *loader, uint32_t places_in_files, GError **err
     return true;
 }
 
+static bool set_fallbacks(Loader *loader, const char *path, GError **error)
+{
+    for (const ConfigKey *key = config_keys; key < config_keys + config_key_count; key++)
+        if (key->fallback && !set_key(loader, key->name, key->fallback, path, error))
+            return false;
+    return true;
+}
+
 static bool check_complete(const Loader *loader, const char *path, GError **error)
 {
     uint32_t missing = 0, first = 0;
@@ -196,7 +204,7 @@ bool config_load(Config *config, const char *file_or_preset, const char *const *
     memset(config, 0, sizeof *config);
 
     g_autofree char *path = find_config(file_or_preset, "", "--config", error);
-    if (!path || !load_file(&loader, path, 0, error))
+    if (!path || !set_fallbacks(&loader, path, error) || !load_file(&loader, path, 0, error))
         return false;
     uint32_t places_in_files = places->len;
     for (; overrides && *overrides; overrides++)

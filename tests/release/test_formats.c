@@ -51,6 +51,7 @@ static const struct {
     { "gpusim compare baseline.json database.db --new-run 1 --threshold cycles=0", "probe" },
     { "gpusim validate --no-db --functional --exact record_1.launch record_2.launch", "2 exact" },
     { "gpusim calibrate --from survey.json -o gpu.ini alu_latency >&2; cat gpu.ini", "sms = 132" },
+    { "sed -i /^heap_mib/d config.ini; gpusim --config config.ini --print-config", "heap_mib = 8\n" },
     { "gpusim --no-db --config config.ini capture/*.ptx", "checks        2 passed" },
 };
 

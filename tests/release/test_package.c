@@ -130,6 +130,17 @@ START_TEST(test_portable_gives_the_same_bytes_and_cycles)
 }
 END_TEST
 
+/* tests/release/check builds and runs them. */
+START_TEST(test_each_example_of_extending_is_a_patch_of_two_files)
+{
+    assert_script("page=$SOURCE/docs/extending.md\n"
+                  "test \"$(awk '/^## / && n { printf n; n = 0 } /^\\+\\+\\+ / { n++ }' \"$page\")\" = 2222\n"
+                  "(cd \"$SOURCE\"; sed -n 's|^--- a/||p' \"$page\" | sort -u | xargs cp --parents --no-preserve=mode "
+                  "-t \"$OLDPWD\")\n"
+                  "patch -p1 --fuzz 0 <\"$page\"");
+}
+END_TEST
+
 /* ---- The table of folders in docs/architecture.md */
 
 /* The paths between backquotes. */
@@ -206,5 +217,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, test_the_man_page_has_every_option);
     ADD_TABLE_TEST(tests, test_completion, completions);
     ADD_TABLE_TEST(tests, test_portable_gives_the_same_bytes_and_cycles, portable_cases);
+    tcase_add_test(tests, test_each_example_of_extending_is_a_patch_of_two_files);
     tcase_add_test(tests, test_includes_keep_to_the_architecture);
 }
