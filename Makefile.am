@@ -177,6 +177,8 @@ config_sources = \
 
 stats_sources = \
 	sim/stats/database.c \
+	sim/stats/file_tables.c \
+	sim/stats/instruction_table.c \
 	sim/stats/link_tables.c \
 	sim/stats/metrics.c \
 	sim/stats/packed_run.c \

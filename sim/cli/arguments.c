@@ -155,3 +155,9 @@ char *arguments_quote(char **words)
     }
     return g_string_free(line, FALSE);
 }
+
+char *arguments_command(char **words)
+{
+    g_autofree char *quoted = arguments_quote(words);
+    return g_strconcat("gpusim ", quoted, NULL);
+}

@@ -57,5 +57,7 @@ void option_append_words(const GOptionEntry *entry, GStrvBuilder *words);
 
 /* The words as a shell would read them back. The caller frees it. */
 char *arguments_quote(char **words);
+/* The same, after "gpusim". */
+char *arguments_command(char **words);
 
 #endif

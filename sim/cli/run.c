@@ -104,8 +104,7 @@ static bool read_settings(ProgramRun *run, char **words, GError **error)
     if (!load_plugins(run, error) || !config_options_read(&options->config, &settings->config, error))
         return false;
     run->outcome.config = &settings->config;
-    g_autofree char *command = arguments_quote(words);
-    settings->command = keep(run, g_strconcat("gpusim ", command, NULL));
+    settings->command = keep(run, arguments_command(words));
     settings->database_path = keep_absolute(run, database_options_path(&options->database));
     settings->capture_folder = keep_absolute(run, options->capture_folder);
     settings->only = options->only ? keep(run, g_strjoinv(",", options->only)) : NULL;

@@ -302,7 +302,7 @@ bool command_sweep(char **words, GError **error)
     g_auto(Sweep) sweep = { 0 };
     g_auto(GStrv) options = options_for_points(&given, &arguments);
     SweepInput input = { options, libraries, arguments.operands, words + own_count + (words[own_count] != NULL) };
-    g_autofree char *quoted = arguments_quote(words), *command = g_strconcat("gpusim ", quoted, NULL);
+    g_autofree char *command = arguments_command(words);
     return libraries && read_options(&sweep, &given, error) && check_axes(&sweep.axes, &given, &arguments, error) &&
            run_sweep(&sweep, &given, &input, command, error);
 }

@@ -219,13 +219,13 @@ static Point make_point(Planner *planner, const SweepCase *item, const Setting *
 {
     const char *compiled = compiled_kernel(planner, item, setting);
     g_auto(GStrv) as_typed = words_of(item, setting, NULL);
-    g_autofree char *quoted = arguments_quote(as_typed);
-    const char *inputs[] = { quoted, setting->digest, item->digest->str, compiled ? strrchr(compiled, '/') : NULL,
+    char *command = arguments_command(as_typed);
+    const char *inputs[] = { command, setting->digest, item->digest->str, compiled ? strrchr(compiled, '/') : NULL,
                              NULL };
     return (Point){ .case_name = g_strdup(item->name),
                     .setting = number,
                     .words = words_of(item, setting, compiled),
-                    .command = g_strconcat("gpusim ", quoted, NULL),
+                    .command = command,
                     .fingerprint = fingerprint_of_texts(inputs),
                     .refusal = g_strdup(setting->refusal) };
 }

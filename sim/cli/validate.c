@@ -187,7 +187,6 @@ bool command_validate(char **words, GError **error)
     if (!validation)
         return false;
     print_and_free(&table, report_table_summary(validation, given.all_counters));
-    g_autofree char *quoted = arguments_quote(words);
-    g_autofree char *command = g_strconcat("gpusim ", quoted, NULL);
+    g_autofree char *command = arguments_command(words);
     return write_reports(&given, validation, command, notes, error) && check_passed(validation, error);
 }

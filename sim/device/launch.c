@@ -57,6 +57,8 @@ static bool choose_cluster(const Config *config, const Launch *launch, GridSetup
     setup->explicit_cluster = cluster[0] != 0;
     for (uint32_t axis = 0; axis < 3; axis++)
         setup->cluster[axis] = MAX(cluster[axis], 1);
+    if (directives->blocksareclusters)
+        return refuse(error, "the kernel's .blocksareclusters is not supported");
     if (!setup->explicit_cluster)
         return !directives->explicitcluster || refuse(error, "the kernel's .explicitcluster asks for a cluster size");
 

@@ -1,6 +1,7 @@
 #include "sim/stats/database.h"
 
-#include "sim/config/input.h"
+#include "sim/stats/file_tables.h"
+#include "sim/stats/instruction_table.h"
 #include "sim/stats/metrics.h"
 #include "sim/stats/packed_run.h"
 #include "sim/stats/schema.h"
@@ -9,16 +10,7 @@
 #include <math.h>
 #include <string.h>
 
-enum {
-    MAX_PENDING_BYTES = 4 << 20, /* of samples that wait for a transaction */
-    MAX_SOURCE_BYTES = 16 << 20,
-    MAX_QUOTED_BYTES = 200, /* of a PTX line */
-};
-
-typedef struct {
-    const char *text;
-    const PtxInstruction *instruction; /* or NULL */
-} PtxLine;
+enum { MAX_PENDING_BYTES = 4 << 20 }; /* of samples that wait for a transaction */
 
 typedef struct {
     uint64_t number;
@@ -32,75 +24,27 @@ struct Database {
     const Config *config;
     int64_t run_id;
     int64_t start_microseconds;
-    GHashTable *lines;   /* by PtxModule, of those that are stored: its PtxLine by line number */
+    GHashTable *lines;   /* by PtxModule, of those that are stored: the index of its lines */
     GPtrArray *launches; /* of OpenLaunch */
     GArray *copies;      /* of CopyReport, that wait for a transaction */
     size_t pending_bytes;
 };
 
-static GArray *index_lines(const PtxModule *module)
-{
-    GArray *lines = g_array_new(FALSE, TRUE, sizeof(PtxLine));
-    g_array_set_size(lines, 1);
-    for (const char *text = module->text; *text;) {
-        PtxLine line = { .text = text };
-        g_array_append_val(lines, line);
-        text = strchrnul(text, '\n');
-        text += *text == '\n';
-    }
-    for (uint32_t i = 0; i < module->function_count; i++) {
-        const PtxFunction *function = module->functions[i];
-        for (uint32_t j = 0; j < function->instruction_count; j++)
-            if (function->instructions[j].line < lines->len)
-                g_array_index(lines, PtxLine, function->instructions[j].line).instruction = &function->instructions[j];
-    }
-    return lines;
-}
-
-static void add_file(Database *database, const char *role, const char *path, const char *text, size_t bytes)
-{
-    Sql *sql = database->sql;
-    g_autofree char *sha256 = g_compute_checksum_for_data(G_CHECKSUM_SHA256, (const guchar *)text, bytes);
-    sql_start(sql, "INSERT OR IGNORE INTO texts VALUES (?, ?)");
-    sql_text(sql, sha256);
-    sql_text_bytes(sql, text, bytes);
-    sql_step(sql);
-
-    sql_start_insert(sql, "run_files", 4);
-    sql_integer(sql, database->run_id);
-    sql_text(sql, role);
-    sql_text(sql, path);
-    sql_text(sql, sha256);
-    sql_step(sql);
-}
-
-/* PTX is often moved along with its source, so a file that is not where the compiler saw it may be beside the PTX. */
-static void add_source(Database *database, const PtxModule *module, const char *path)
-{
-    g_autofree char *name = g_path_get_basename(path);
-    g_autofree char *beside = input_path_beside(module->path, name);
-    g_autoptr(GBytes) contents = input_map_file(g_file_test(path, G_FILE_TEST_EXISTS) ? path : beside, NULL, NULL);
-    size_t bytes = contents ? g_bytes_get_size(contents) : 0;
-    if (bytes > 0 && bytes <= MAX_SOURCE_BYTES)
-        add_file(database, "source", path, g_bytes_get_data(contents, NULL), bytes);
-}
-
 static void add_module(Database *database, const PtxModule *module)
 {
     if (g_hash_table_contains(database->lines, module))
         return;
-    g_hash_table_insert(database->lines, (void *)module, index_lines(module));
-    add_file(database, "ptx", module->path, module->text, module->text_bytes);
-    for (uint32_t i = 0; i < module->file_count; i++)
-        add_source(database, module, module->files[i].path);
+    g_hash_table_insert(database->lines, (void *)module, instruction_table_index(module));
+    file_tables_add_module(database->sql, database->run_id, module);
 }
 
 static void add_files(Database *database, const RunDescription *run)
 {
     add_module(database, run->module);
-    add_file(database, "launch", run->launch_path, run->launch_text, strlen(run->launch_text));
+    file_tables_add(database->sql, database->run_id, "launch", run->launch_path, run->launch_text,
+                    strlen(run->launch_text));
     if (run->source_path && !run->module->file_count)
-        add_source(database, run->module, run->source_path);
+        file_tables_add_source(database->sql, database->run_id, run->module, run->source_path);
 }
 
 static void add_run(Database *database, const RunDescription *run)
@@ -173,11 +117,6 @@ static OpenLaunch *open_launch(const Database *database, uint64_t number)
     while ((*launch)->number != number)
         launch++;
     return *launch;
-}
-
-int64_t database_launch_id(const Database *database, uint64_t launch_number)
-{
-    return open_launch(database, launch_number)->id;
 }
 
 bool database_check(Database *database, GError **error)
@@ -314,70 +253,15 @@ void database_add_copy(Database *database, const CopyReport *copy)
     note_pending(database, sizeof *copy);
 }
 
-static void add_metrics(Database *database, const LaunchReport *launch)
+static void add_metrics(Database *database, int64_t launch_id, const LaunchReport *launch)
 {
     Sql *sql = database->sql;
     g_autoptr(GArray) metrics = metrics_collect(database->config, launch);
-    int64_t launch_id = database_launch_id(database, launch->number);
     sql_start_insert(sql, "metrics", 3);
     for (guint i = 0; i < metrics->len; i++) {
         sql_integer(sql, launch_id);
         sql_text(sql, g_array_index(metrics, Metric, i).name);
         sql_real(sql, g_array_index(metrics, Metric, i).value);
-        sql_step(sql);
-    }
-}
-
-/* The columns text, opcode, access_bytes and target. */
-static void bind_op(Sql *sql, const OpResult *op)
-{
-    sql_text(sql, op->text);
-    sql_text(sql, opcode_info[op->opcode].name);
-    sql_integer(sql, op->access_bytes);
-    sql_real(sql, op->target < 0 ? NAN : (double)op->target);
-}
-
-/* The columns ptx_line, ptx, source_file and source_line. */
-static void bind_origin(Database *database, const PtxModule *module, uint32_t ptx_line)
-{
-    Sql *sql = database->sql;
-    const GArray *lines = g_hash_table_lookup(database->lines, module);
-    PtxLine line = g_array_index(lines, PtxLine, ptx_line < lines->len ? ptx_line : 0);
-    const char *text = line.text ? line.text + strspn(line.text, " \t") : NULL;
-    size_t bytes = 0;
-    while (text && bytes < MAX_QUOTED_BYTES && !strchr("\r\n", text[bytes]))
-        bytes++;
-    PtxSource source = line.instruction ? line.instruction->source : (PtxSource){ 0 };
-
-    sql_real(sql, ptx_line ? (double)ptx_line : NAN);
-    sql_text_bytes(sql, text, bytes);
-    sql_text(sql, source.line ? ptx_source_path(module, source.file) : NULL);
-    sql_real(sql, source.line ? (double)source.line : NAN);
-}
-
-static void add_instructions(Database *database, const LaunchReport *launch)
-{
-    enum { COLUMNS_BEFORE_STALLS = 17 };
-    const LaunchResult *result = &launch->result;
-    int64_t launch_id = database_launch_id(database, launch->number);
-    Sql *sql = database->sql;
-    sql_start_insert(sql, "instructions", COLUMNS_BEFORE_STALLS + STALL_COUNT);
-    for (uint32_t op = 0; op < result->op_count; op++) {
-        const OpCounters *counts = &result->ops[op].counters;
-        uint64_t warp_cycles = 0;
-        for (Stall stall = 0; stall < STALL_COUNT; stall++)
-            warp_cycles += counts->stall_cycles[stall];
-        const uint64_t totals[] = { counts->executed,   counts->thread_executed, counts->divergent, counts->sectors,
-                                    counts->wavefronts, counts->conflicts,       warp_cycles };
-
-        sql_integer(sql, launch_id);
-        sql_integer(sql, op);
-        bind_op(sql, &result->ops[op]);
-        bind_origin(database, launch->module, result->ops[op].ptx_line);
-        for (size_t i = 0; i < G_N_ELEMENTS(totals); i++)
-            sql_integer(sql, totals[i]);
-        for (Stall stall = 0; stall < STALL_COUNT; stall++)
-            sql_integer(sql, counts->stall_cycles[stall]);
         sql_step(sql);
     }
 }
@@ -402,8 +286,8 @@ void database_end_launch(Database *database, const LaunchReport *launch)
     sql_integer(sql, open->id);
     sql_step(sql);
 
-    add_metrics(database, launch);
-    add_instructions(database, launch);
+    add_metrics(database, open->id, launch);
+    instruction_table_add(sql, open->id, launch, g_hash_table_lookup(database->lines, launch->module));
     add_pending(database);
     g_ptr_array_remove(database->launches, open);
     sql_commit(sql, NULL);

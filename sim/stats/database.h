@@ -40,10 +40,9 @@ void database_add_issues(void *user, uint64_t launch_number, const TracedIssue *
 
 bool database_check(Database *database, GError **error);
 
-/* For the files that write other tables of this run. The launch must have begun and not ended. */
+/* For the files that write other tables of this run. */
 Sql *database_sql(const Database *database);
 int64_t database_run_id(const Database *database);
-int64_t database_launch_id(const Database *database, uint64_t launch_number);
 
 /* `message` is the run's error, or NULL. */
 bool database_end_run(Database *database, const char *status, const char *message, GError **error);

@@ -172,7 +172,7 @@ static const struct {
     { LAUNCH, "k.ptx --dump-ir nope", 2, "bad_input", "the passes are" },
     { LAUNCH, "k.ptx --dump z=z.bin", 2, "bad_input", "no buffer 'z'" },
     { LAUNCH, "k.ptx --dump y=no/y.bin", 2, "bad_input", "no/y.bin: cannot write" },
-    { LAUNCH, "k.ptx --db k.ptx", 2, "bad_input", "k.ptx: file is not a database" },
+    { LAUNCH, "k.ptx --db k.ptx", 2, "bad_input", "k.ptx: this is not a gpusim database" },
     { LAUNCH, "k.ptx --sample-window 9:9", 2, "bad_input", "--sample-window's end" },
     { LAUNCH, "k.ptx --sample-sms 0-80", 2, "bad_input", "0 to 79" },
     { LAUNCH, "k.ptx --arg x", 2, "bad_input", "--arg: twice(u64, u64) takes 2 arguments" },

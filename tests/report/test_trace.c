@@ -141,7 +141,7 @@ END_TEST
 
 static const char *const refusals[][2] = {
     { "report missing.db", "missing.db: " },
-    { "report probe.ptx", "probe.ptx: file is not a database" },
+    { "report probe.ptx", "probe.ptx: this is not a gpusim database" },
     { "report gpusim.db out.html", "-o names the output" },
     { "report -o ./gpusim.db", "it is a database" },
     { "report --run 2", "there is no run 2; the last is 1" },
