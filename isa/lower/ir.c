@@ -4,7 +4,7 @@ enum { CHUNK_BYTES = 64 << 10 };
 
 void *ir_alloc(Lowering *lowering, size_t bytes)
 {
-    bytes = align_up(bytes, sizeof(void *));
+    bytes = round_up(bytes, sizeof(void *));
     if (bytes > lowering->free_bytes || !lowering->free_space) {
         lowering->free_bytes = MAX(bytes, CHUNK_BYTES);
         lowering->free_space = g_malloc0(lowering->free_bytes);
@@ -29,7 +29,7 @@ void lowering_fail(Lowering *lowering, uint32_t line, const char *format, ...)
 
 uint32_t reserve_local(Lowering *lowering, uint64_t bytes, uint32_t align_bytes)
 {
-    uint64_t address = align_up(lowering->local_bytes, align_bytes);
+    uint64_t address = round_up(lowering->local_bytes, align_bytes);
     lowering->local_bytes = address + bytes;
     return (uint32_t)address;
 }

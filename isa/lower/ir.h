@@ -6,6 +6,7 @@
 #include "isa/arithmetic.h"
 #include "isa/lower/lower.h"
 #include "isa/lower/value.h"
+#include "isa/round.h"
 #include "isa/variants.h"
 
 typedef struct Block Block;
@@ -139,11 +140,6 @@ void *ir_alloc(Lowering *lowering, size_t bytes);
 /* Fails with "FILE:LINE: message", unless it already has. */
 void lowering_fail(Lowering *lowering, uint32_t line, const char *format, ...) G_GNUC_PRINTF(3, 4);
 uint32_t reserve_local(Lowering *lowering, uint64_t bytes, uint32_t align_bytes);
-
-static inline uint64_t align_up(uint64_t bytes, uint32_t align_bytes)
-{
-    return (bytes + align_bytes - 1) / align_bytes * align_bytes;
-}
 
 Function *function_new(Lowering *lowering, const PtxFunction *ptx);
 void function_free(Function *function);

@@ -234,12 +234,12 @@ static void lay_out_shared(Lowering *lowering, const bool *in_memory)
             dynamic_align_bytes = MAX(MAX(dynamic_align_bytes, DYNAMIC_SHARED_ALIGN_BYTES), variable->align_bytes);
             continue;
         }
-        end = align_up(end, variable->align_bytes);
+        end = round_up(end, variable->align_bytes);
         lowering->addresses[i] = (uint32_t)end;
         end += variable->size_bytes;
     }
     lowering->static_shared_bytes = (uint32_t)(end - lowering->options->reserved_shared_bytes);
-    end = align_up(end, dynamic_align_bytes);
+    end = round_up(end, dynamic_align_bytes);
     if (end > MAX_SHARED_BYTES)
         lowering_fail(lowering, lowering->kernel->line, "%s declares more than %d bytes of shared memory",
                       lowering->kernel->name, MAX_SHARED_BYTES);
@@ -253,13 +253,13 @@ static void lay_out_shared(Lowering *lowering, const bool *in_memory)
 static void lay_out_local_variable(Lowering *lowering, const PtxVariable *variable)
 {
     Function *owner = variable->function ? lowering->by_number[variable->function->number] : NULL;
-    uint64_t bytes = align_up(variable->size_bytes, variable->space == PTX_SPACE_PARAM ? 4 : 1);
+    uint64_t bytes = round_up(variable->size_bytes, variable->space == PTX_SPACE_PARAM ? 4 : 1);
     uint32_t align_bytes = MAX(variable->align_bytes, 4);
     if (!owner || !owner->recursive) {
         lowering->addresses[variable->number] = reserve_local(lowering, bytes, align_bytes);
         return;
     }
-    uint64_t offset = align_up(owner->frame_bytes, align_bytes);
+    uint64_t offset = round_up(owner->frame_bytes, align_bytes);
     lowering->addresses[variable->number] = (uint32_t)offset;
     owner->frame_bytes = (uint32_t)MIN(offset + bytes, INT32_MAX);
     owner->frame_align_bytes = MAX(MAX(owner->frame_align_bytes, STACK_ALIGN_BYTES), align_bytes);
@@ -269,7 +269,7 @@ static void lay_out_local_variable(Lowering *lowering, const PtxVariable *variab
 static void lay_out_local(Lowering *lowering, const bool *in_memory)
 {
     if (lowering->uses_stack)
-        reserve_local(lowering, align_up(lowering->options->stack_bytes, STACK_ALIGN_BYTES), 1);
+        reserve_local(lowering, round_up(lowering->options->stack_bytes, STACK_ALIGN_BYTES), 1);
     uint32_t overflow_words = 0;
     for (uint32_t i = 0; i + 1 < lowering->functions->len; i++) {
         const PtxFunction *ptx = ((Function *)g_ptr_array_index(lowering->functions, i))->ptx;

@@ -1,6 +1,7 @@
 /* This reads the packed rows, since the views would take a minute over a launch that was logged cycle by cycle. */
 #include "sim/report/bins.h"
 
+#include "isa/round.h"
 #include "sim/stats/packed_run.h"
 #include "sim/stats/schema.h"
 
@@ -27,11 +28,6 @@ typedef struct {
     uint64_t *cells; /* [unit][map][cell] */
     bool is_logged[MAX_UNITS];
 } Bins;
-
-static uint64_t divide_up(uint64_t dividend, uint64_t divisor)
-{
-    return dividend / divisor + (dividend % divisor != 0);
-}
 
 /* False if there is nothing in the window. */
 static bool lay_out(Bins *bins, Sql *sql, int64_t launch_id, Window wanted)

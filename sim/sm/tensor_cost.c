@@ -2,13 +2,9 @@
 #include "sim/sm/tensor_cost.h"
 
 #include "isa/matrix.h"
+#include "isa/round.h"
 
 #include <math.h>
-
-static uint32_t divide_up(uint32_t amount, uint32_t step)
-{
-    return (amount + step - 1) / step;
-}
 
 /* Of the elements that A holds: a sparse product skips its zeros. */
 static uint32_t multiply_adds(const Op *op)

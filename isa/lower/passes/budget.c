@@ -24,8 +24,8 @@ static uint32_t launch_limit(const Lowering *lowering)
     uint64_t limit = lowering->options->max_registers;
     uint64_t threads = MIN(MAX(triple_product(directives->maxntid), triple_product(directives->reqntid)), UINT16_MAX);
     if (threads) {
-        uint64_t warps = align_up(threads, WARP_SIZE) / WARP_SIZE * MAX(directives->minnctapersm, 1);
-        uint64_t each = lowering->options->registers_per_sm / (align_up(warps, SUB_CORES) * WARP_SIZE);
+        uint64_t warps = round_up(threads, WARP_SIZE) / WARP_SIZE * MAX(directives->minnctapersm, 1);
+        uint64_t each = lowering->options->registers_per_sm / (round_up(warps, SUB_CORES) * WARP_SIZE);
         limit = MIN(limit, MAX(each / REGISTER_GRANULE * REGISTER_GRANULE, LEAST_LIMIT));
     }
     if (directives->maxnreg)

@@ -31,7 +31,7 @@ static bool is_result(const Instr *instr, uint32_t id)
 /* The callee hands back the stack pointer that it was given, which is all that is needed to find the rest. */
 static void save_round_call(Function *function, Instr *call, const GArray *live)
 {
-    uint32_t bytes = (uint32_t)align_up(live->len * UINT64_C(4), STACK_ALIGN_BYTES);
+    uint32_t bytes = (uint32_t)round_up(live->len * UINT64_C(4), STACK_ALIGN_BYTES);
     Value before = new_variable(function, CLASS_REGISTER);
     Value after = new_variable(function, CLASS_REGISTER);
     insert_before(call, add_new(function, before, call->src[0], immediate(-bytes)));

@@ -168,7 +168,7 @@ Program *link_program(Lowering *lowering)
     program->lowest_shared = lowering->uses_reserved_shared ? 0 : program->shared_start;
     program->static_shared_bytes = lowering->static_shared_bytes;
     program->dynamic_shared_start = lowering->dynamic_shared_start;
-    program->local_bytes = (uint32_t)align_up(lowering->local_bytes, 4);
+    program->local_bytes = (uint32_t)round_up(lowering->local_bytes, 4);
     link_ops(lowering, program);
     program->entry = block_at(kernel, 0)->address;
 

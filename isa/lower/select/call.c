@@ -165,7 +165,7 @@ void begin_function(Builder *b)
     b->stack_pointer = new_register(b);
     if (ptx->is_entry) {
         emit_move(b, b->stack_pointer,
-                  immediate((uint32_t)align_up(b->lowering->options->stack_bytes, STACK_ALIGN_BYTES)));
+                  immediate((uint32_t)round_up(b->lowering->options->stack_bytes, STACK_ALIGN_BYTES)));
         return;
     }
     Passage passage = start_receiving(b, list_words(ptx->params, ptx->param_count));

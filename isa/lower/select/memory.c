@@ -104,7 +104,7 @@ void emit_store(Builder *b, const Access *access, Address address)
 static bool check_param_access(Builder *b, const Access *access, const PtxVariable *variable, int64_t offset)
 {
     uint32_t bytes = access->op.access_bytes;
-    if (offset < 0 || (uint64_t)offset + bytes > align_up(variable->size_bytes, 4))
+    if (offset < 0 || (uint64_t)offset + bytes > round_up(variable->size_bytes, 4))
         refuse(b, "the access lies outside %s", variable->name);
     else if (offset % MIN(bytes, 4) != 0)
         refuse(b, "the access to %s is misaligned", variable->name);
