@@ -167,7 +167,7 @@ void chip_drain_hub(Chip *chip)
     uint64_t now_cycle = chip->gpu->system->cycle;
     for (uint32_t i = 0; i < hub->to_l2.count; i++) {
         Packet packet = hub->to_l2.packets[i];
-        packet.receiver = (uint16_t)address_partition(map, packet.line);
+        packet.receiver = (uint16_t)locate(&map, packet.line).partition;
         packet.sm = (uint16_t)chip->config->gpu.sms;
         packet.account = NO_ACCOUNT;
         packet.cycle = MAX(packet.cycle, now_cycle);

@@ -1,19 +1,32 @@
-/* Where a line lives. Consecutive chunks go round the memory partitions, and each round starts at a hashed one, so that
- * any number of channels is used evenly and no stride piles up on a few. The hardware's own hash is not published. */
+/* Where a line lives. Chunks go round the memory partitions. First they are shuffled within aligned blocks, of no more
+ * chunks than there are partitions, so that a small array is spread as evenly as it can be, and yet no stride piles up
+ * on a few. With two halves of L2, a run of chunks and the next run share their partitions, and have their homes in
+ * different halves. The hardware's own hash is not published; an H100's counters show this much of it. */
 #ifndef SIM_MEMORY_ADDRESS_MAP_H
 #define SIM_MEMORY_ADDRESS_MAP_H
 
 #include "sim/config/config.h"
 #include "sim/memory/units.h"
 
+#include <glib.h>
+
 typedef struct {
     uint32_t partitions;
     uint32_t chunk_shift; /* from lines to chunks */
+    uint32_t block_mask;  /* of chunks */
+    uint32_t run_shift;   /* from chunks to runs */
+    uint32_t half_bits;   /* 1 with two halves, else 0 */
 } AddressMap;
 
 static inline AddressMap address_map(const Config *config)
 {
-    return (AddressMap){ config->dram.channels, (uint32_t)__builtin_ctz(config->dram.interleave_bytes / LINE_BYTES) };
+    enum { RUN_BYTES = 4096 };
+    uint32_t chunk_bytes = config->dram.interleave_bytes;
+    return (AddressMap){ .partitions = config->dram.channels,
+                         .chunk_shift = (uint32_t)__builtin_ctz(chunk_bytes / LINE_BYTES),
+                         .block_mask = (1U << (g_bit_storage(config->dram.channels) - 1)) - 1,
+                         .run_shift = (uint32_t)__builtin_ctz(MAX(1, RUN_BYTES / chunk_bytes)),
+                         .half_bits = config->l2.halves - 1 };
 }
 
 /* A GPC's SMs are consecutive. */
@@ -34,16 +47,26 @@ static inline uint32_t rotate_by_hash(uint32_t value, uint32_t round, uint32_t c
     return value >= count ? value - count : value;
 }
 
-static inline uint32_t address_partition(AddressMap map, Line line)
-{
-    uint32_t chunk = line >> map.chunk_shift;
-    return rotate_by_hash(chunk % map.partitions, chunk / map.partitions, map.partitions);
-}
+typedef struct {
+    uint32_t partition;
+    uint32_t index; /* the line's number among those of its partition */
+    uint32_t home;  /* its half of L2 */
+} Location;
 
-/* The line's number among those of its partition. */
-static inline uint32_t address_index(AddressMap map, Line line)
+static inline Location locate(const AddressMap *map, Line line)
 {
-    return (line >> map.chunk_shift) / map.partitions << map.chunk_shift | (line & ((1U << map.chunk_shift) - 1));
+    uint32_t chunk = line >> map->chunk_shift, home = 0;
+    if (map->half_bits) {
+        uint32_t run = chunk >> map->run_shift;
+        home = run & 1;
+        chunk -= (run - run / 2) << map->run_shift;
+    }
+    uint32_t hash = mix_bits(chunk & ~map->block_mask);
+    chunk ^= hash & map->block_mask;
+    home ^= hash >> 31 & map->half_bits;
+    uint32_t round = chunk / map->partitions << map->half_bits | home;
+    return (Location){ chunk % map->partitions, round << map->chunk_shift | (line & ((1U << map->chunk_shift) - 1)),
+                       home };
 }
 
 #endif

@@ -1,5 +1,7 @@
 #include "sim/memory/cache.h"
 
+#include "isa/vectorised.h"
+
 #include <glib.h>
 #include <string.h>
 
@@ -23,23 +25,25 @@ void cache_invalidate(Cache *cache)
 {
     for (CacheGroup *group = cache->storage; group < cache->storage + (size_t)cache->sets * cache->groups; group++)
         for (CacheLine *line = group->lines; line < group->lines + CACHE_GROUP_WAYS; line++)
-            line->valid = 0;
+            line->written = line->valid = 0;
 }
 
-Eviction cache_limit_partial(Cache *cache, uint32_t index, uint32_t most_lines)
+VECTORISED Eviction cache_limit_dirty(Cache *cache, uint32_t index, uint32_t most_lines, bool only_partial)
 {
     CacheGroup *set = cache_set(cache, index);
-    uint32_t count = 0, oldest = 0, least_recency = UINT32_MAX;
-    for (uint32_t way = 0; way < cache->ways; way++) {
-        const CacheGroup *group = &set[way / CACHE_GROUP_WAYS];
-        bool is_partial = line_partial(&group->lines[way % CACHE_GROUP_WAYS]);
-        uint32_t recency = is_partial ? group->recency[way % CACHE_GROUP_WAYS] : UINT32_MAX;
-        count += is_partial;
-        oldest = recency < least_recency ? way : oldest;
-        least_recency = MIN(least_recency, recency);
+    uint32_t count = 0, least = UINT32_MAX; /* a recency, and below it the way */
+    for (uint32_t group = 0; group < cache->groups; group++) {
+        for (uint32_t way = 0; way < CACHE_GROUP_WAYS; way++) {
+            const CacheLine *line = &set[group].lines[way];
+            bool counts = only_partial ? line_partial(line) : line->written;
+            count += counts;
+            least =
+                MIN(least, ((uint32_t)set[group].recency[way] << 8 | (group * CACHE_GROUP_WAYS + way)) | (counts - 1U));
+        }
     }
     if (count <= most_lines)
         return (Eviction){ 0 };
+    uint32_t oldest = least & UINT8_MAX;
     CacheGroup *group = &set[oldest / CACHE_GROUP_WAYS];
     CacheLine *line = &group->lines[oldest % CACHE_GROUP_WAYS];
     Eviction cleaned = { group->tags[oldest % CACHE_GROUP_WAYS] & LINE_MASK, (uint8_t)line_dirty(line),

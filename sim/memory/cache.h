@@ -12,7 +12,8 @@ typedef struct {
     uint8_t valid; /* sectors that are here or on their way */
     unsigned awaited : LINE_SECTORS; /* those that came, or will, with the fills since the line last had none open */
     unsigned is_filling : 1;         /* which of its two meanings `fill` has */
-    SectorWords written;             /* since the line came; a sector with any is dirty */
+    unsigned has_fragments : 1;      /* of a copy in L2: it holds words that were written on their way home */
+    SectorWords written; /* in L2, since the line was clean; a sector with any is dirty. In L1, only whether any were */
 } CacheLine;
 
 /* The ways of a set come in groups that the host compares at once. All zero is empty, so the host gives memory only to
@@ -41,6 +42,17 @@ void cache_invalidate(Cache *cache);
 static inline CacheGroup *cache_set(const Cache *cache, uint32_t index)
 {
     return &cache->storage[((uint64_t)(index * 0x9E3779B9U) * cache->sets >> 32) * cache->groups];
+}
+
+/* A number for each line, below cache_places(). Not all numbers are used. */
+static inline size_t cache_place(const Cache *cache, const CacheLine *line)
+{
+    return (size_t)((const char *)line - (const char *)cache->storage) / sizeof(CacheLine);
+}
+
+static inline size_t cache_places(const Cache *cache)
+{
+    return (size_t)cache->sets * cache->groups * sizeof(CacheGroup) / sizeof(CacheLine);
 }
 
 /* Has the host fetch a set that will be needed soon. */
@@ -141,9 +153,9 @@ static inline CacheLine *cache_claim(Cache *cache, Line line, uint32_t index, Ev
     return place;
 }
 
-/* If more than so many lines of the set have partial sectors, the least recently used of them becomes whole and clean.
- */
-Eviction cache_limit_partial(Cache *cache, uint32_t index, uint32_t most_lines);
+/* If more than so many lines of the set are dirty, or have partial sectors, the least recently used of them becomes
+ * whole and clean. */
+Eviction cache_limit_dirty(Cache *cache, uint32_t index, uint32_t most_lines, bool only_partial);
 
 /* These sectors are on their way, with the fill of that number. */
 static inline void line_expect_fill(CacheLine *line, uint32_t sectors, uint32_t fill)

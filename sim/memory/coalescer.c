@@ -27,15 +27,9 @@ static inline Line line_of(const Access *access, uint32_t lane)
     return (access->high.u32[lane] << 25 | access->low.u32[lane] / LINE_BYTES) & LINE_MASK;
 }
 
-/* From a bit for each word of a line. */
-static inline void set_words(LineAccess *line, uint32_t words)
+static inline WordMask words_of(const Access *access, uint32_t lane)
 {
-    uint32_t counts = words - ((words >> 1) & 0x55555555U);
-    counts = (counts & 0x33333333U) + ((counts >> 2) & 0x33333333U);
-    counts = (counts + (counts >> 4)) & 0x0f0f0f0fU; /* a byte for each sector */
-    line->sectors = (uint8_t)((((counts + 0x7f7f7f7fU) & 0x80808080U) >> 7) * 0x10204080U >> 28);
-    counts = (counts | counts >> 4) & 0x00ff00ffU;
-    line->words = (SectorWords)(counts | counts >> 8);
+    return ((1U << ((access->bytes + 3) / 4)) - 1) << (access->low.u32[lane] / 4 % LINE_WORDS);
 }
 
 static uint32_t coalesce_contiguous(const Access *access, LineAccess *lines)
@@ -45,7 +39,7 @@ static uint32_t coalesce_contiguous(const Access *access, LineAccess *lines)
     uint32_t count = 0;
     for (; end > 0; first = 0, end -= LINE_WORDS, count++) {
         lines[count].line = (line_of(access, 0) + count) & LINE_MASK;
-        set_words(&lines[count], (uint32_t)((UINT64_C(1) << MIN(end, LINE_WORDS)) - (UINT64_C(1) << first)));
+        lines[count].words = (WordMask)((UINT64_C(1) << MIN(end, LINE_WORDS)) - (UINT64_C(1) << first));
     }
     return count;
 }
@@ -55,55 +49,58 @@ VECTORISED uint32_t coalesce_global(const Access *access, LineAccess *lines)
     if (access->contiguous)
         return coalesce_contiguous(access, lines);
     Row line_numbers, lane_words;
-    uint32_t width = (1U << ((access->bytes + 3) / 4)) - 1, starts = 0;
+    uint32_t starts = 0;
     FOR_LANES (lane) {
         line_numbers.u32[lane] = line_of(access, lane);
-        lane_words.u32[lane] = width << (access->low.u32[lane] / 4 % LINE_WORDS);
+        lane_words.u32[lane] = words_of(access, lane);
     }
     /* Neighbouring lanes mostly share a line, so go by runs of them. */
     for (uint32_t lane = 1; lane < WARP_SIZE; lane++)
         starts |= (uint32_t)(line_numbers.u32[lane] != line_numbers.u32[lane - 1]) << lane;
-    uint32_t words[WARP_SIZE] = { 0 };
     LineSet set = { .lines = lines };
     for (uint32_t lane = 0; lane < WARP_SIZE; starts &= starts - 1) {
         uint32_t index = find_or_add(&set, line_numbers.u32[lane]), run_words = 0;
         for (uint32_t end = starts ? (uint32_t)__builtin_ctz(starts) : WARP_SIZE; lane < end; lane++)
             run_words |= lane_words.u32[lane];
-        words[index] |= run_words;
+        lines[index].words |= run_words;
     }
-    for (uint32_t i = 0; i < set.count; i++)
-        set_words(&lines[i], words[i]);
     return set.count;
 }
 
 uint32_t coalesce_local(const Access *access, uint32_t word, Line first_line, LineAccess *lines)
 {
-    uint32_t words[WARP_SIZE] = { 0 };
     LineSet set = { .lines = lines };
     FOR_ACTIVE_LANES (lane, access->mask)
-        words[find_or_add(&set, (first_line + access->low.u32[lane] / 4 + word) & LINE_MASK)] |= 1U << lane;
-    for (uint32_t i = 0; i < set.count; i++)
-        set_words(&lines[i], words[i]);
+        lines[find_or_add(&set, (first_line + access->low.u32[lane] / 4 + word) & LINE_MASK)].words |= 1U << lane;
     return set.count;
 }
 
-void coalesce_count_passes(const Access *access, bool merged, LineAccess *lines, uint32_t count)
+uint32_t coalesce_split_conflicts(const Access *access, LineAccess *lines, uint32_t count)
 {
-    uint8_t users[WARP_SIZE][LINE_WORDS], deepest[WARP_SIZE][LINE_SECTORS] = { { 0 } };
-    memset(users, 0, count * sizeof users[0]);
+    uint8_t next[WARP_SIZE] = { 0 }; /* the same line's next request, or 0 */
+    uint32_t first = 0, line_count = count;
     for (uint32_t i = 0; i < count; i++)
-        lines[i].passes = merged ? (uint8_t)sector_count(lines[i].sectors) : 0;
-    if (merged)
-        return;
-    uint32_t index = 0;
+        lines[i].words = 0;
     FOR_ACTIVE_LANES (lane, access->mask) {
         /* The lines are in the order of their first lanes, so the search is nearly always short. */
-        while (lines[index].line != line_of(access, lane))
-            index = index + 1 < count ? index + 1 : 0;
-        uint32_t word = access->low.u32[lane] / 4 % LINE_WORDS;
-        if (++users[index][word] > deepest[index][word / SECTOR_WORDS]) {
-            deepest[index][word / SECTOR_WORDS]++;
-            lines[index].passes++;
+        while (lines[first].line != line_of(access, lane))
+            first = first + 1 < line_count ? first + 1 : 0;
+        uint32_t index = first;
+        for (; lines[index].words & words_of(access, lane); index = next[index]) {
+            if (!next[index]) {
+                next[index] = (uint8_t)count;
+                lines[count++] = (LineAccess){ .line = lines[first].line };
+            }
         }
+        lines[index].words |= words_of(access, lane);
     }
+    return count;
+}
+
+bool coalesce_is_ragged(const Access *access, const LineAccess *lines, uint32_t count)
+{
+    int words = 0;
+    for (uint32_t i = 0; i < count; i++)
+        words += __builtin_popcount(lines[i].words);
+    return __builtin_popcount(access->mask) * access->bytes < words * (int)sizeof(uint32_t);
 }

@@ -7,9 +7,7 @@
 
 typedef struct {
     Line line;
-    uint8_t sectors;
-    uint8_t passes;    /* of an atomic: for each sector, the most lanes that share one of its words */
-    SectorWords words; /* that are touched; a part of a word counts as the word */
+    WordMask words; /* that are touched, if only in part */
 } LineAccess;
 
 /* Each fills in up to WARP_SIZE lines, and returns how many. */
@@ -18,7 +16,10 @@ uint32_t coalesce_global(const Access *access, LineAccess *lines);
 /* One word of each lane's access. A warp's local memory starts at `first_line`, and has a line for each word. */
 uint32_t coalesce_local(const Access *access, uint32_t word, Line first_line, LineAccess *lines);
 
-/* With `merged`, the lanes on one word have been added up already. */
-void coalesce_count_passes(const Access *access, bool merged, LineAccess *lines, uint32_t count);
+/* The lanes of an atomic that share a word go in separate requests. Adds those to the lines; returns the new count. */
+uint32_t coalesce_split_conflicts(const Access *access, LineAccess *lines, uint32_t count);
+
+/* Whether the access leaves out some bytes of the words that it touches. */
+bool coalesce_is_ragged(const Access *access, const LineAccess *lines, uint32_t count);
 
 #endif

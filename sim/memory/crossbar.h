@@ -26,8 +26,9 @@ typedef struct {
     union {
         SectorWords words; /* of a write */
         struct {
-            uint8_t passes; /* of an atomic */
-            bool is_float : 1, is_one_word : 1;
+            bool is_float : 1;         /* of an atomic, like the next two */
+            bool is_compact : 1;       /* its one operand is in the header */
+            bool has_whole_sector : 1; /* every word of a sector has an operand */
         };
     };
 } Packet;
@@ -37,15 +38,20 @@ static inline bool request_has_data(const Packet *packet)
     return packet->kind != PACKET_READ && packet->kind != PACKET_PREFETCH;
 }
 
-/* A flit holds a sector. Whole sectors need no mask of bytes, and an atomic's one word fits in the header. Anything
+/* A flit holds a sector. Whole sectors need no mask of bytes, and a compact atomic has no data. Anything
  * else takes a flit more. */
 static inline uint32_t request_flits(const Packet *packet)
 {
     if (!request_has_data(packet))
         return 1;
-    bool is_plain =
-        packet->kind == PACKET_WRITE ? whole_sectors(packet->words) == packet->sectors : packet->is_one_word;
+    bool is_plain = packet->kind == PACKET_WRITE ? whole_sectors(packet->words) == packet->sectors : packet->is_compact;
     return sector_count(packet->sectors) + !is_plain;
+}
+
+/* Between the halves of L2, the header fits in with the data, unless that is a whole sector of an atomic's. */
+static inline uint32_t fabric_request_flits(const Packet *packet)
+{
+    return sector_count(packet->sectors) + (packet->kind != PACKET_WRITE && packet->has_whole_sector);
 }
 
 static inline bool response_has_data(const Packet *packet)

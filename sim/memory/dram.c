@@ -211,7 +211,6 @@ static void serve(const Dram *dram, Bus *bus, bool is_write, uint32_t place, Tic
         bus->next_activate = activate + dram->trrd;
         account->counters.dram_activates++;
     }
-    bus->writing = is_write;
     bus->bus_free = start + entry.sector_count * dram->sector_ticks;
     bank->may_precharge = MAX(bank->may_precharge, bus->bus_free);
 
@@ -246,6 +245,15 @@ static bool should_write(const Dram *dram, Bus *bus)
     return true;
 }
 
+/* A row stays open for an access that waits, but not for one in the other direction. */
+static void turn_round(const Dram *dram, Bus *bus)
+{
+    bus->writing = !bus->writing;
+    bus->bus_free += dram->turnaround;
+    for (Bank *bank = bus->banks; bank < bus->banks + dram->bank_count; bank++)
+        bank->row = bank->may_precharge + dram->row_open < bus->bus_free ? UINT32_MAX : bank->row;
+}
+
 static void run_bus(const Dram *dram, Bus *bus, Ticks end)
 {
     for (;;) {
@@ -253,8 +261,10 @@ static void run_bus(const Dram *dram, Bus *bus, Ticks end)
         const Queue *queue = &bus->queues[is_write];
         if (!queue_length(queue))
             return;
-        Ticks start, bus_free = bus->bus_free + (is_write != bus->writing ? dram->turnaround : 0);
-        uint32_t place = choose(dram, bus, queue, bus_free, &start);
+        if (is_write != bus->writing)
+            turn_round(dram, bus);
+        Ticks start;
+        uint32_t place = choose(dram, bus, queue, bus->bus_free, &start);
         if (start >= end)
             return;
         bus->writes_left -= is_write;

@@ -16,6 +16,22 @@ typedef struct {
     CacheLine *line; /* that the first of them fills, or NULL */
 } Waiter;
 
+enum { MAX_WRITE_BUFFER_LINES = 32 };
+
+typedef struct {
+    Packet packet;
+    Counters *counters;
+    WordMask words;
+    bool is_ragged;
+} Request;
+
+/* A ring of writes, the oldest first. */
+typedef struct {
+    Line lines[MAX_WRITE_BUFFER_LINES]; /* as tags, and 0 where there is none */
+    uint32_t oldest, count;
+    Request writes[MAX_WRITE_BUFFER_LINES];
+} WriteBuffer;
+
 /* An entry of the TLB covers 32 MiB. */
 enum { REGION_LINES = (32 << 20) / LINE_BYTES, REGIONS = LINE_MASK / REGION_LINES + 1 };
 
@@ -23,6 +39,7 @@ struct L1 {
     L1Setup setup;
     Outbox outbox;
     Cache *tags;
+    WordMask *stored_words; /* for each place in `tags`; it counts only where the line is marked as written */
     uint32_t carveout_bytes;
     AddressMap map;
     Credits reads, writes;
@@ -31,6 +48,7 @@ struct L1 {
     Ticks request_sector_ticks, response_sector_ticks;
     bool holds_lines;
     uint8_t translated[REGIONS / 8]; /* a bit for each */
+    WriteBuffer buffer;
 };
 
 static Credits credits_new(uint32_t capacity)
@@ -77,6 +95,8 @@ bool l1_set_carveout(L1 *l1, uint32_t carveout_bytes)
     g_clear_pointer(&l1->tags, cache_free);
     l1->tags = cache_new(((config->l1.size_kib - config->l1.reserved_kib) * 1024 - carveout_bytes) / LINE_BYTES,
                          config->l1.ways);
+    g_free(l1->stored_words);
+    l1->stored_words = g_new(WordMask, cache_places(l1->tags));
     l1->carveout_bytes = carveout_bytes;
     l1->holds_lines = false;
     return true;
@@ -85,6 +105,7 @@ bool l1_set_carveout(L1 *l1, uint32_t carveout_bytes)
 void l1_free(L1 *l1)
 {
     g_clear_pointer(&l1->tags, cache_free);
+    g_free(l1->stored_words);
     g_free(l1->reads.cycles);
     g_free(l1->writes.cycles);
     g_free(l1->waiters.items);
@@ -106,16 +127,11 @@ Cache *l1_tags(const L1 *l1)
     return l1->tags;
 }
 
-static inline bool is_one_word(LineAccess line)
-{
-    return line.passes == 1 && !(line.words & 0xeeeeU);
-}
-
 /* The hub comes after the partitions. */
 static inline uint16_t receiver_of(const L1 *l1, const L1Access *access, Line line)
 {
     bool is_here = access->stays_on_gpu || line_home(l1->setup.page_homes, line) == l1->setup.gpu;
-    return (uint16_t)(G_LIKELY(is_here) ? address_partition(l1->map, line) : l1->map.partitions);
+    return (uint16_t)(G_LIKELY(is_here) ? locate(&l1->map, line).partition : l1->map.partitions);
 }
 
 static inline void count_request(const L1 *l1, const Packet *packet, Ticks ticks, Counters *counters)
@@ -147,28 +163,76 @@ void l1_forget_translations(L1 *l1)
     memset(l1->translated, 0, sizeof l1->translated);
 }
 
-static inline void send(L1 *l1, L1Access *access, PacketKind kind, LineAccess line, uint32_t token)
+/* Takes the room for a request. */
+static inline Packet address(L1 *l1, L1Access *access, Line line, uint32_t sectors, uint32_t token)
 {
-    credits_take(credits_for(l1, kind), &access->cycle);
-    translate(l1, access, line.line);
-    Packet packet = { .line = line.line,
-                      .token = token,
-                      .receiver = receiver_of(l1, access, line.line),
-                      .sm = (uint16_t)l1->setup.sm,
-                      .kind = (uint8_t)kind,
-                      .sectors = line.sectors,
-                      .account = access->account_number,
-                      .words = line.words };
-    if (kind == PACKET_ATOMIC || kind == PACKET_REDUCE) {
-        packet.passes = line.passes;
-        packet.is_float = access->is_float;
-        packet.is_one_word = is_one_word(line);
-    }
+    credits_take(credits_for(l1, access->kind), &access->cycle);
+    translate(l1, access, line);
+    return (Packet){ .cycle = access->cycle,
+                     .line = line,
+                     .token = token,
+                     .receiver = receiver_of(l1, access, line),
+                     .sm = (uint16_t)l1->setup.sm,
+                     .kind = (uint8_t)access->kind,
+                     .sectors = sectors & ALL_SECTORS,
+                     .account = access->account_number };
+}
+
+static inline void send(L1 *l1, Packet packet, Counters *counters)
+{
     Ticks ticks =
         MAX(TICKS_PER_CYCLE, request_has_data(&packet) ? request_flits(&packet) * l1->request_sector_ticks : 0);
-    packet.cycle = port_reserve(&l1->request_free, access->cycle * TICKS_PER_CYCLE, ticks) / TICKS_PER_CYCLE;
-    count_request(l1, &packet, ticks, &access->account->counters);
+    packet.cycle = port_reserve(&l1->request_free, packet.cycle * TICKS_PER_CYCLE, ticks) / TICKS_PER_CYCLE;
+    count_request(l1, &packet, ticks, counters);
     outbox_send(&l1->outbox, packet);
+}
+
+/* L2 counts words. One that is written in part counts as half. */
+static inline void send_write(L1 *l1, Request write)
+{
+    uint32_t counts = count_words(write.words);
+    write.packet.words = (SectorWords)(write.is_ragged ? (counts + 0x1111U) >> 1 & 0x7777U : counts);
+    write.packet.sectors = touched_sectors(write.words) & ALL_SECTORS;
+    send(l1, write.packet, write.counters);
+}
+
+static inline void send_oldest_write(L1 *l1)
+{
+    WriteBuffer *buffer = &l1->buffer;
+    send_write(l1, buffer->writes[buffer->oldest]);
+    buffer->lines[buffer->oldest] = 0;
+    buffer->oldest = (buffer->oldest + 1) % MAX_WRITE_BUFFER_LINES;
+    buffer->count--;
+}
+
+void l1_flush_writes(L1 *l1)
+{
+    while (l1->buffer.count)
+        send_oldest_write(l1);
+}
+
+static inline void hold_write(L1 *l1, Request write)
+{
+    WriteBuffer *buffer = &l1->buffer;
+    if (buffer->count == l1->setup.config->l1.write_buffer_lines)
+        send_oldest_write(l1);
+    uint32_t place = (buffer->oldest + buffer->count++) % MAX_WRITE_BUFFER_LINES;
+    buffer->lines[place] = cache_tag(write.packet.line);
+    buffer->writes[place] = write;
+}
+
+static inline bool joins_held_write(L1 *l1, const L1Access *access, LineAccess wanted)
+{
+    uint32_t found = 0;
+    for (uint32_t place = 0; place < MAX_WRITE_BUFFER_LINES; place++)
+        found |= (place + 1) & -(uint32_t)(l1->buffer.lines[place] == cache_tag(wanted.line));
+    if (!found)
+        return false;
+    Request *write = &l1->buffer.writes[found - 1];
+    write->is_ragged = write->words & wanted.words ? false : write->is_ragged || access->is_ragged;
+    write->words |= wanted.words;
+    write->packet.cycle = MAX(write->packet.cycle, access->cycle);
+    return true;
 }
 
 static inline uint32_t add_waiter(L1 *l1, L1Access *access, CacheLine *line)
@@ -198,42 +262,87 @@ static inline void await_fill(L1 *l1, L1Access *access, const CacheLine *line)
     first->next = number;
 }
 
+static inline WordMask *stored_words(const L1 *l1, const CacheLine *line)
+{
+    return &l1->stored_words[cache_place(l1->tags, line)];
+}
+
 static inline void read_line(L1 *l1, L1Access *access, LineAccess wanted)
 {
     CacheLine *line = claim(l1, wanted.line);
-    uint32_t present = wanted.sectors & line->valid;
-    access->hit_sectors += sector_count(present);
-    if (present & line->awaited)
+    uint32_t sectors = touched_sectors(wanted.words), missing = sectors & ~line->valid;
+    if (sectors & line->valid & line->awaited)
         await_fill(l1, access, line);
-    wanted.sectors &= (uint8_t)~present;
-    if (!wanted.sectors)
+    if (G_UNLIKELY(line->written) && missing)
+        missing &= touched_sectors(wanted.words & ~*stored_words(l1, line));
+    access->hit_sectors += sector_count(sectors & ~missing);
+    if (!missing)
         return;
-    line_expect_fill(line, wanted.sectors, add_waiter(l1, access, line));
-    series_add(&access->account->series, SAMPLE_L1_MISSES, access->cycle, sector_count(wanted.sectors));
-    send(l1, access, PACKET_READ, wanted, line->fill);
+    line_expect_fill(line, missing, add_waiter(l1, access, line));
+    series_add(&access->account->series, SAMPLE_L1_MISSES, access->cycle, sector_count(missing));
+    send(l1, address(l1, access, wanted.line, missing, line->fill), &access->account->counters);
 }
 
-/* A store leaves its whole sectors in L1, and an atomic drops the line. */
-static inline void go_to_l2(L1 *l1, L1Access *access, LineAccess wanted)
+/* A store leaves its words in L1, even those of a sector that is not there. */
+static inline void keep_words(L1 *l1, const L1Access *access, LineAccess wanted)
 {
-    if (access->kind == PACKET_READ) {
-        series_add(&access->account->series, SAMPLE_L1_MISSES, access->cycle, sector_count(wanted.sectors));
-    } else if (access->kind == PACKET_WRITE && !access->bypass) {
-        claim(l1, wanted.line)->valid |= (uint8_t)whole_sectors(wanted.words);
-    } else if (access->kind != PACKET_PREFETCH) {
-        CacheLine *line = cache_find(l1->tags, wanted.line, wanted.line);
-        if (line)
-            line->valid = 0;
-    }
-    send(l1, access, access->kind, wanted, add_waiter(l1, access, NULL));
+    CacheLine *line = claim(l1, wanted.line);
+    if (!access->is_ragged)
+        line->valid |= (uint8_t)covered_sectors(wanted.words);
+    if (!(touched_sectors(wanted.words) & ~line->valid))
+        return;
+    WordMask *stored = stored_words(l1, line);
+    *stored = wanted.words | (line->written ? *stored : 0);
+    line->written = true;
 }
 
-static inline void access_line(L1 *l1, L1Access *access, LineAccess wanted)
+static inline void drop_line(L1 *l1, Line line)
 {
-    if (access->kind == PACKET_READ && !access->bypass)
-        read_line(l1, access, wanted);
+    CacheLine *present = cache_find(l1->tags, line, line);
+    if (present)
+        present->written = present->valid = 0;
+}
+
+static inline void write_line(L1 *l1, L1Access *access, LineAccess wanted)
+{
+    if (access->bypass)
+        drop_line(l1, wanted.line);
     else
-        go_to_l2(l1, access, wanted);
+        keep_words(l1, access, wanted);
+    if (l1->buffer.count && joins_held_write(l1, access, wanted))
+        return;
+    Request write = { address(l1, access, wanted.line, 0, add_waiter(l1, access, NULL)), &access->account->counters,
+                      wanted.words, access->is_ragged };
+    if ((~wanted.words || access->is_ragged) && !access->bypass && l1->setup.config->l1.write_buffer_lines)
+        hold_write(l1, write);
+    else
+        send_write(l1, write);
+}
+
+/* An operand of up to 8 bytes fits in a request's header, but only if that is so for all that are looked up with it. */
+static inline bool are_compact(const L1 *l1, const LineAccess *lines, uint32_t count, uint32_t number)
+{
+    uint32_t together = l1->setup.config->l1.tags_per_cycle, first = number - number % together;
+    bool compact = true;
+    for (uint32_t i = first; i < MIN(count, first + together); i++)
+        compact &= lines[i].words >> (__builtin_ctz(lines[i].words) & ~1) <= 3;
+    return compact;
+}
+
+/* An atomic, a prefetch into L2, or a read that bypasses L1. */
+static inline void go_to_l2(L1 *l1, L1Access *access, const LineAccess *lines, uint32_t count, uint32_t number)
+{
+    LineAccess wanted = lines[number];
+    Packet packet = address(l1, access, wanted.line, touched_sectors(wanted.words), add_waiter(l1, access, NULL));
+    if (access->kind == PACKET_READ) {
+        series_add(&access->account->series, SAMPLE_L1_MISSES, access->cycle, sector_count(packet.sectors));
+    } else if (access->kind != PACKET_PREFETCH) {
+        drop_line(l1, wanted.line);
+        packet.is_float = access->is_float;
+        packet.is_compact = are_compact(l1, lines, count, number);
+        packet.has_whole_sector = covered_sectors(wanted.words);
+    }
+    send(l1, packet, &access->account->counters);
 }
 
 VECTORISED uint32_t l1_access(L1 *l1, L1Access *access, const LineAccess *lines, uint32_t count)
@@ -243,8 +352,17 @@ VECTORISED uint32_t l1_access(L1 *l1, L1Access *access, const LineAccess *lines,
     for (uint32_t i = 0; i < count; i++)
         cache_expect(l1->tags, lines[i].line);
     uint32_t taken = 0;
-    for (; taken < count && needed->count; taken++)
-        access_line(l1, access, lines[taken]);
+    if (access->kind == PACKET_READ && !access->bypass) {
+        for (; taken < count && needed->count; taken++)
+            read_line(l1, access, lines[taken]);
+    } else if (access->kind == PACKET_WRITE) {
+        for (; taken < count && needed->count; taken++)
+            write_line(l1, access, lines[taken]);
+    } else {
+        l1_flush_writes(l1);
+        for (; taken < count && needed->count; taken++)
+            go_to_l2(l1, access, lines, count, taken);
+    }
     return taken;
 }
 

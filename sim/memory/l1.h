@@ -40,11 +40,15 @@ typedef struct {
     uint8_t account_number;
     bool stays_on_gpu; /* whatever its addresses: local memory, and a prefetch, whose addresses nobody has checked */
     bool bypass;       /* neither looks in L1 nor allocates */
+    bool is_ragged;    /* of a write: see coalesce_is_ragged() */
     bool is_float;     /* of an atomic */
 } L1Access;
 
 /* Returns how many of the lines were taken. The rest have no room until l1_receive() is next called. */
 uint32_t l1_access(L1 *l1, L1Access *access, const LineAccess *lines, uint32_t count);
+
+/* At the end of each window. Until then the latest writes of part of a line are held, for others to join them. */
+void l1_flush_writes(L1 *l1);
 
 bool l1_has_room(L1 *l1, PacketKind kind);
 Cache *l1_tags(const L1 *l1);

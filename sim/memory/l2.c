@@ -18,7 +18,7 @@ typedef struct {
 /* A write that evicts a dirty line waits while DRAM's queue is full. That is what holds a flood of stores back. */
 static void write_back(Partition *partition, Journey *journey, Eviction eviction)
 {
-    uint32_t index = address_index(partition->map, eviction.line);
+    uint32_t index = locate(&partition->map, eviction.line).index;
     bool waits =
         journey->packet.kind == PACKET_WRITE && !journey->awaited && dram_writes_are_full(partition->dram, index);
     uint32_t token = waits ? journey->awaited = room_open_access(&partition->room, NULL) : 0;
@@ -62,20 +62,22 @@ static inline CacheLine *visit(Partition *partition, Journey *journey, uint32_t 
     return line;
 }
 
-/* The crossbar gives a slice one flit in each of its cycles. */
-static inline void enter_slice(Partition *partition, Journey *journey)
+static inline void enter_slice(Partition *partition, Journey *journey, Ticks ticks)
 {
-    use_port(journey, &slice_in(partition, journey->half, journey->index)->input,
-             request_flits(&journey->packet) * partition->l2_cycle_ticks);
+    use_port(journey, &slice_in(partition, journey->half, journey->index)->input, ticks);
+    journey->account->counters.l2_input_ticks += ticks;
 }
 
-static inline void cross_fabric(Partition *partition, Journey *journey, uint32_t to_half, uint32_t sectors)
+/* The flits of both ways take their turn at once, before the request goes on. A chain of queues has the same delay in
+ * any order, and so a response need not come back here. A read's request has no data, and goes along with others. */
+static inline void cross_fabric(Partition *partition, Journey *journey, uint32_t flits, uint32_t sectors)
 {
-    uint32_t count = sector_count(sectors);
-    Ticks start = port_reserve(&partition->fabric_free[to_half], journey->time, count * partition->fabric_sector_ticks);
-    journey->delay_cycles +=
-        partition->config->l2.far_latency_cycles + (uint32_t)((start - journey->time) / TICKS_PER_CYCLE);
-    journey->account->counters.l2_fabric_sectors += count;
+    Ticks ticks = flits * partition->fabric_flit_ticks;
+    Ticks turn = port_reserve(&partition->fabric_free, journey->sent, ticks);
+    journey->time = MAX(journey->time, turn);
+    journey->delay_cycles += partition->config->l2.far_latency_cycles;
+    journey->account->counters.l2_fabric_ticks += ticks;
+    journey->account->counters.l2_fabric_sectors += sector_count(sectors);
 }
 
 static inline void await_fill(Journey *journey, const CacheLine *line, uint32_t sectors)
@@ -97,14 +99,15 @@ static inline uint32_t widen(const Partition *partition, uint32_t sectors)
     return partition->fetch_sectors == 1 ? sectors : sectors | (sectors & 0x5) << 1 | (sectors & 0xa) >> 1;
 }
 
-/* Brings the sectors into their home slice. Returns those that had to come from DRAM. */
+/* Brings the sectors into their home slice. Returns those that had to come from DRAM. It is the slice at
+ * which a request arrives that widens it, and the far half's does so only for a read. */
 static inline uint32_t fetch(Partition *partition, Journey *journey, CacheLine *line, uint32_t sectors)
 {
     await_fill(journey, line, sectors);
     uint32_t missing = sectors & ~line->valid;
     if (!missing)
         return 0;
-    uint32_t fetched = widen(partition, missing) & ~line->valid;
+    uint32_t fetched = journey->half == journey->home ? widen(partition, missing) & ~line->valid : missing;
     journey->awaited = room_open_access(&partition->room, line);
     line_expect_fill(line, fetched, journey->awaited);
     dram_enqueue(partition->dram, (DramAccess){ journey->time, journey->index, journey->awaited, (uint8_t)fetched,
@@ -121,7 +124,7 @@ static inline uint32_t read_through_copy(Partition *partition, Journey *journey,
         return 0;
     CacheLine *home = visit(partition, journey, journey->home, missing);
     uint32_t copied = missing & ~home->valid ? widen(partition, missing) & ~copy->valid : missing;
-    cross_fabric(partition, journey, journey->half, copied);
+    cross_fabric(partition, journey, sector_count(copied), copied);
     fetch(partition, journey, home, copied);
     line_expect_fill(copy, copied, journey->awaited);
     if (journey->awaited)
@@ -161,13 +164,13 @@ static void serve_read(Partition *partition, Journey *journey)
     uint32_t sectors = journey->packet.sectors, gpc = 0;
     uint64_t sent_cycle = journey->packet.cycle;
     RecentRead *recent = NULL;
+    enter_slice(partition, journey, partition->l2_cycle_ticks);
     if (partition->config->crossbar.merge_cycles && journey->packet.sm < partition->config->gpu.sms) {
         gpc = gpc_of_sm(partition->config, journey->packet.sm);
         recent = recent_read(partition, journey, gpc);
         if (joins_earlier_read(partition, journey, recent, gpc))
             return;
     }
-    enter_slice(partition, journey);
     CacheLine *line = visit(partition, journey, journey->half, sectors);
     uint32_t missing = journey->half == journey->home ? fetch(partition, journey, line, sectors)
                                                       : read_through_copy(partition, journey, line);
@@ -181,48 +184,69 @@ static void serve_read(Partition *partition, Journey *journey)
     series_add(&journey->account->series, SAMPLE_L2_MISSES, cycle, sector_count(missing));
 }
 
-/* Writes and atomics act at home. A write from the other half leaves its data there on the way; anything else makes the
- * copy stale. */
+/* The other half's copy goes stale. A request from there sees to that on its way; otherwise it takes a lookup more. */
+static inline void drop_copy(Partition *partition, Journey *journey)
+{
+    Slice *slice = slice_in(partition, !journey->home, journey->index);
+    CacheLine *copy = cache_find(slice->tags, journey->packet.line, journey->index);
+    bool is_stale = copy && ((copy->valid & journey->packet.sectors) || copy->has_fragments);
+    if (is_stale || journey->half != journey->home) {
+        use_port(journey, &slice->lookups, partition->l2_cycle_ticks);
+        journey->account->counters.l2_slice_ticks += partition->l2_cycle_ticks;
+    }
+    if (is_stale) {
+        copy->valid &= (uint8_t)~journey->packet.sectors;
+        copy->has_fragments = false;
+    }
+}
+
+/* Writes and atomics act at home. A write from the other half leaves its data there on the way. */
 static CacheLine *visit_home(Partition *partition, Journey *journey)
 {
     const Packet *packet = &journey->packet;
     bool is_far = journey->half != journey->home;
-    enter_slice(partition, journey);
+    enter_slice(partition, journey, request_flits(packet) * partition->input_flit_ticks);
     series_add(&journey->account->series, SAMPLE_L2_SECTORS, packet->cycle, sector_count(packet->sectors));
     if (is_far && packet->kind == PACKET_WRITE) {
-        visit(partition, journey, journey->half, packet->sectors)->valid |= (uint8_t)whole_sectors(packet->words);
+        CacheLine *copy = visit(partition, journey, journey->half, packet->sectors);
+        copy->valid |= (uint8_t)whole_sectors(packet->words);
+        copy->has_fragments |= (packet->sectors & ~copy->valid) != 0;
     } else if (partition->config->l2.halves > 1) {
-        if (is_far)
-            use_port(journey, &slice_in(partition, journey->half, journey->index)->lookups, partition->l2_cycle_ticks);
-        CacheLine *copy =
-            cache_find(slice_in(partition, !journey->home, journey->index)->tags, packet->line, journey->index);
-        if (copy)
-            copy->valid &= (uint8_t)~packet->sectors;
+        drop_copy(partition, journey);
     }
-    if (is_far)
-        cross_fabric(partition, journey, journey->home, packet->sectors);
+    if (is_far) {
+        uint32_t result_flits = response_has_data(packet) ? sector_count(packet->sectors) : 0;
+        cross_fabric(partition, journey, fabric_request_flits(packet) + result_flits, packet->sectors);
+    }
     return visit(partition, journey, journey->home, packet->sectors);
 }
 
+static void limit_dirty(Partition *partition, Journey *journey, uint32_t most_lines, bool only_partial)
+{
+    if (most_lines >= partition->config->l2.ways)
+        return;
+    Cache *tags = slice_in(partition, journey->home, journey->index)->tags;
+    Eviction cleaned = cache_limit_dirty(tags, journey->index, most_lines, only_partial);
+    if (cleaned.dirty)
+        write_back(partition, journey, cleaned);
+}
+
 /* L2 keeps track of the bytes that were written, so a write fetches nothing; but it can do so for only a few lines of a
- * set.
- */
+ * set. It also keeps some of them clean, so that a miss finds a place at once. */
+static inline void make_dirty(Partition *partition, Journey *journey, CacheLine *line, SectorWords words)
+{
+    bool was_dirty = line->written, was_partial = line_partial(line);
+    line_write(line, words);
+    if (!was_partial && line_partial(line))
+        limit_dirty(partition, journey, partition->config->l2.partial_ways, true);
+    if (!was_dirty)
+        limit_dirty(partition, journey, partition->config->l2.dirty_ways, false);
+}
+
 static void serve_write(Partition *partition, Journey *journey)
 {
-    CacheLine *line = visit_home(partition, journey);
-    bool was_partial = line_partial(line);
-    line_write(line, journey->packet.words);
-    if (!was_partial && line_partial(line)) {
-        Eviction cleaned = cache_limit_partial(slice_in(partition, journey->home, journey->index)->tags, journey->index,
-                                               partition->config->l2.partial_ways);
-        if (cleaned.dirty)
-            write_back(partition, journey, cleaned);
-    }
-    uint32_t sectors = sector_count(journey->packet.sectors);
-    Ticks ticks = partition->l2_cycle_ticks + sectors * partition->write_ticks;
-    use_port(journey, &slice_in(partition, journey->home, journey->index)->writes, ticks);
-    journey->account->counters.l2_write_ticks += ticks;
-    journey->account->counters.l2_write_sectors += sectors;
+    make_dirty(partition, journey, visit_home(partition, journey), journey->packet.words);
+    journey->account->counters.l2_write_sectors += sector_count(journey->packet.sectors);
 }
 
 static void serve_atomic(Partition *partition, Journey *journey)
@@ -230,22 +254,19 @@ static void serve_atomic(Partition *partition, Journey *journey)
     const Packet *packet = &journey->packet;
     CacheLine *line = visit_home(partition, journey);
     fetch(partition, journey, line, packet->sectors);
-    line_write(line, all_words(packet->sectors));
+    make_dirty(partition, journey, line, all_words(packet->sectors));
 
     Slice *slice = slice_in(partition, journey->home, journey->index);
-    /* The adder for floats is pipelined, so a pass waits only if the one before it was on the same sector. */
-    bool follows = slice->last_atomic_line == packet->line && slice->last_atomic_sectors == packet->sectors;
-    uint32_t sectors = sector_count(packet->sectors);
-    uint32_t chained = packet->is_float ? packet->passes - sectors + (follows && sectors == 1) : 0;
-    Ticks ticks = (packet->passes - chained) * partition->atomic_ticks + chained * partition->chained_ticks;
-    /* Each sector of a result takes a cycle more. */
-    Ticks extra = !follows && packet->kind == PACKET_ATOMIC ? sectors * partition->l2_cycle_ticks : 0;
-    use_port(journey, &slice->atomics, ticks + extra);
-    journey->time += ticks - MIN(ticks, partition->atomic_ticks);
+    Ticks ticks = sector_count(packet->sectors) *
+                  (packet->has_whole_sector ? partition->atomic_ticks : partition->partial_atomic_ticks);
+    /* The adder for floats is pipelined, so a request waits only for one on the same sector just before it. */
+    if (packet->is_float && slice->last_atomic_line == packet->line && (slice->last_atomic_sectors & packet->sectors))
+        ticks = MAX(ticks, partition->chained_ticks);
+    use_port(journey, &slice->atomics, ticks);
     slice->last_atomic_line = packet->line;
     slice->last_atomic_sectors = packet->sectors;
     journey->account->counters.l2_atomic_requests++;
-    journey->account->counters.l2_atomic_ticks += ticks + extra;
+    journey->account->counters.l2_atomic_ticks += ticks;
 }
 
 static void finish(Partition *partition, Journey *journey)
@@ -260,7 +281,7 @@ static void finish(Partition *partition, Journey *journey)
 /* The tags of L2 do not fit in the host's cache. */
 static inline void expect(const Partition *partition, Line line)
 {
-    uint32_t index = address_index(partition->map, line);
+    uint32_t index = locate(&partition->map, line).index;
     for (uint32_t half = 0; half < partition->config->l2.halves; half++)
         cache_expect(slice_in(partition, half, index)->tags, index);
 }
@@ -274,17 +295,17 @@ VECTORISED void partition_run(Partition *partition, const Packet *requests, uint
         const Packet *request = &requests[i];
         if (i + LOOKAHEAD_PACKETS < count)
             expect(partition, requests[i + LOOKAHEAD_PACKETS].line);
+        Location location = locate(&partition->map, request->line);
+        /* The hub, which comes after the SMs, is wired to both halves. */
+        bool has_half = config->l2.halves > 1 && request->sm < config->gpu.sms;
         Journey journey = { .packet = *request,
                             .account = partition->accounts[request->account],
-                            .index = address_index(partition->map, request->line),
+                            .index = location.index,
+                            .half = has_half ? 2U * request->sm >= config->gpu.sms : location.home,
+                            .home = location.home,
                             .sent = request->cycle * TICKS_PER_CYCLE,
                             .time = request->cycle * TICKS_PER_CYCLE,
                             .delay_cycles = l2_round_trip_cycles(config) };
-        if (config->l2.halves > 1) {
-            journey.home = mix_bits(request->line >> partition->map.chunk_shift) & 1;
-            /* The hub, which comes after the SMs, is wired to both halves. */
-            journey.half = request->sm < config->gpu.sms ? 2U * request->sm >= config->gpu.sms : journey.home;
-        }
         if (request->kind == PACKET_WRITE)
             serve_write(partition, &journey);
         else if (request->kind == PACKET_ATOMIC || request->kind == PACKET_REDUCE)

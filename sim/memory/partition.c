@@ -62,9 +62,10 @@ void partition_set_clock(Partition *partition, uint32_t sm_clock_mhz)
     double l2_cycle = (double)sm_clock_mhz / config->l2.clock_mhz;
     partition->l2_cycle_ticks = ticks_from_cycles(l2_cycle);
     partition->read_ticks = ticks_from_cycles(l2_cycle * SECTOR_BYTES / config->l2.slice_bytes_per_l2_cycle);
-    partition->write_ticks = ticks_from_cycles(l2_cycle * SECTOR_BYTES / config->l2.write_bytes_per_l2_cycle);
-    partition->fabric_sector_ticks = ticks_from_cycles(l2_cycle * SECTOR_BYTES / config->l2.fabric_bytes_per_l2_cycle);
+    partition->input_flit_ticks = ticks_from_cycles(l2_cycle * SECTOR_BYTES / config->l2.input_bytes_per_l2_cycle);
+    partition->fabric_flit_ticks = ticks_from_cycles(l2_cycle * SECTOR_BYTES / config->l2.fabric_bytes_per_l2_cycle);
     partition->atomic_ticks = ticks_from_cycles(l2_cycle * config->l2.atomic_l2_cycles);
+    partition->partial_atomic_ticks = ticks_from_cycles(l2_cycle * config->l2.partial_atomic_l2_cycles);
     partition->chained_ticks = ticks_from_cycles(l2_cycle * config->l2.chained_float_l2_cycles);
     dram_set_clock(partition->dram, config, sm_clock_mhz);
 }
@@ -74,5 +75,5 @@ void partition_set_account(Partition *partition, uint32_t number, Account *accou
     partition->accounts[number] = account ? account : &partition->unread;
     /* Launches that overlap load a slice together, so its time is counted from the start of the latest. */
     for (uint32_t i = 0; account && i < partition->config->l2.slices_per_channel; i++)
-        partition->slices[i].lookups.busy = partition->slices[i].writes.busy = partition->slices[i].atomics.busy = 0;
+        partition->slices[i].lookups.busy = partition->slices[i].input.busy = partition->slices[i].atomics.busy = 0;
 }

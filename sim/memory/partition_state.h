@@ -17,7 +17,7 @@ typedef struct {
 
 typedef struct {
     Cache *tags;
-    SlicePort input, lookups, writes, atomics;
+    SlicePort input, lookups, atomics;
     SliceHooks *hooks; /* NULL unless a policy chooses its victims */
     Line last_atomic_line;
     uint8_t last_atomic_sectors;
@@ -34,9 +34,9 @@ struct Partition {
     AddressMap map;
     Slice *slices;
     uint32_t half_slices;
-    Ticks l2_cycle_ticks, atomic_ticks, chained_ticks;
-    Ticks read_ticks, write_ticks, fabric_sector_ticks; /* for a sector */
-    Ticks fabric_free[MAX_HALVES];                      /* for data towards each half */
+    Ticks l2_cycle_ticks, input_flit_ticks, fabric_flit_ticks;
+    Ticks read_ticks, atomic_ticks, partial_atomic_ticks, chained_ticks; /* for a sector */
+    Ticks fabric_free;
     uint32_t fetch_sectors;
     Dram *dram;
     WaitingRoom room;

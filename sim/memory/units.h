@@ -18,9 +18,37 @@ static inline uint32_t sector_count(uint32_t sectors)
     return (uint32_t)(UINT64_C(0x4332322132212110) >> (4 * sectors)) & 0xf;
 }
 
-/* How many of each sector's eight words, in four bits each. */
+/* A bit for each word of a line. */
 enum { LINE_WORDS = LINE_BYTES / 4, SECTOR_WORDS = SECTOR_BYTES / 4 };
+typedef uint32_t WordMask;
+
+/* The sectors with any of these words. */
+static inline uint32_t touched_sectors(WordMask words)
+{
+    return ((((words & 0x7f7f7f7fU) + 0x7f7f7f7fU) | words) & 0x80808080U) * 0x00204081U >> 28;
+}
+
+static inline uint32_t covered_sectors(WordMask words)
+{
+    return touched_sectors(~words) ^ ALL_SECTORS;
+}
+
+static inline WordMask words_of_sectors(uint32_t sectors)
+{
+    return (sectors * 0x00204081U & 0x01010101U) * 0xffU;
+}
+
+/* How many of each sector's eight words, in four bits each. */
 typedef uint16_t SectorWords;
+
+static inline SectorWords count_words(WordMask words)
+{
+    uint32_t counts = words - ((words >> 1) & 0x55555555U);
+    counts = (counts & 0x33333333U) + ((counts >> 2) & 0x33333333U);
+    counts = (counts + (counts >> 4)) & 0x0f0f0f0fU; /* a byte for each sector */
+    counts = (counts | counts >> 4) & 0x00ff00ffU;
+    return (SectorWords)(counts | counts >> 8);
+}
 
 static inline uint32_t whole_sectors(SectorWords words)
 {

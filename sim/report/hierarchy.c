@@ -46,7 +46,7 @@ static char *conflict_note(const OpCounters *total)
 
 static double l2_utilisation(const Profile *profile)
 {
-    double ports = fmax(profile_utilisation(profile, UNIT_L2_WRITES), profile_utilisation(profile, UNIT_L2_ATOMICS));
+    double ports = fmax(profile_utilisation(profile, UNIT_L2_INPUT), profile_utilisation(profile, UNIT_L2_ATOMICS));
     return fmax(profile_utilisation(profile, UNIT_L2), ports);
 }
 

@@ -77,7 +77,7 @@ static void explain_l2(const Profile *profile, Unit unit, Finding *finding)
     double plain_sectors = profile_metric(profile, "lts__t_sectors_srcunit_tex_op_read.sum") +
                            profile_metric(profile, "lts__t_sectors_srcunit_tex_op_write.sum");
     double atomic_share = share_of(atomic_sectors, atomic_sectors + plain_sectors);
-    double mean = fmax(profile_utilisation(profile, UNIT_L2), profile_utilisation(profile, UNIT_L2_WRITES));
+    double mean = fmax(profile_utilisation(profile, UNIT_L2), profile_utilisation(profile, UNIT_L2_INPUT));
     bool is_hot_spot = unit == UNIT_L2_BUSIEST && mean < MAIN_SHARE * profile_utilisation(profile, unit);
     if (is_hot_spot)
         finding_add(finding, "the mean slice is at %.0f%%", 100 * mean);

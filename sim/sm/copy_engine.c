@@ -60,12 +60,8 @@ static void add_lines(Transfer *transfer, Extent extent)
     for (uint64_t address = extent.address, end = address + extent.bytes; address < end;) {
         uint64_t next = MIN(end, (address / LINE_BYTES + 1) * LINE_BYTES);
         LineAccess line = { .line = (Line)(address / LINE_BYTES) & LINE_MASK };
-        for (; address < next; address += BULK_UNIT_BYTES) {
-            uint32_t sector = address % LINE_BYTES / SECTOR_BYTES;
-            line.sectors |= (uint8_t)(1U << sector);
-            line.words += (SectorWords)(BULK_UNIT_BYTES / sizeof(uint32_t) << 4 * sector);
-        }
-        line.passes = (uint8_t)sector_count(line.sectors);
+        for (; address < next; address += BULK_UNIT_BYTES)
+            line.words |= ((1U << BULK_UNIT_BYTES / sizeof(uint32_t)) - 1) << address % LINE_BYTES / sizeof(uint32_t);
         transfer->lines[transfer->line_count++] = line;
     }
 }
@@ -140,7 +136,7 @@ static bool send_line(CopyEngine *engine, Transfer *transfer, uint64_t now_cycle
         return false;
     transfer->lines_sent++;
     transfer->awaited += access.awaited;
-    uint32_t data_bytes = writes_global(transfer) ? sector_count(line->sectors) * SECTOR_BYTES : 0;
+    uint32_t data_bytes = writes_global(transfer) ? sector_count(touched_sectors(line->words)) * SECTOR_BYTES : 0;
     double data_cycles = data_bytes / sm->config->crossbar.request_bytes_per_cycle;
     port_reserve(&engine->free, access.cycle * TICKS_PER_CYCLE,
                  ticks_from_cycles(MAX(sm->config->async.bulk_line_cycles, data_cycles)));

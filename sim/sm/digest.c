@@ -61,10 +61,12 @@ static DigestWord *digest_part(Sm *sm, const WarpSlot *slot, const TimedOp *time
     if (access->space == SPACE_GLOBAL || access->space == SPACE_LOCAL) {
         count = access->space == SPACE_GLOBAL ? coalesce_global(access, lines)
                                               : coalesce_local(access, word, slot->local_line, lines);
+        if (access->kind == ACCESS_ATOMIC && access->space == SPACE_GLOBAL && !(op->flags & FLAG_MERGES_LANES))
+            count = coalesce_split_conflicts(access, lines, count);
+        if (access->bytes < sizeof(uint32_t) && access->kind == ACCESS_WRITE)
+            digest->is_ragged = coalesce_is_ragged(access, lines, count);
         digest->cycles = l1_cycles(sm, timed, access, count);
         digest->conflicts = op->opcode == OP_TEXTURE ? (uint8_t)__builtin_popcount(access->mask) : 0;
-        if (access->kind == ACCESS_ATOMIC && access->space == SPACE_GLOBAL)
-            coalesce_count_passes(access, op->flags & FLAG_MERGES_LANES, lines, count);
     } else if (access->space == SPACE_CONSTANT || access->space == SPACE_PARAM) {
         count = constant_cache_split(slot->tenant->constants, access, lines);
     } else {

@@ -15,7 +15,7 @@ static CacheVisit visit_for(const Errand *errand, LineAccess line)
     return (CacheVisit){ .shown = { .address = line_address(line.line),
                                     .warp = hooks_show_warp(errand->sm, errand->slot, access->cycle),
                                     .pc = errand->pc,
-                                    .sectors = line.sectors,
+                                    .sectors = touched_sectors(line.words),
                                     .is_write = access->kind == PACKET_WRITE },
                          .line = line.line,
                          .index = line.line,
@@ -33,10 +33,10 @@ static bool is_global(const CacheVisit *visit)
 static void prefetch_line(const Errand *errand, Unit *unit, uint64_t address)
 {
     Sm *sm = errand->sm;
-    LineAccess line = { .line = (Line)(address / LINE_BYTES) & LINE_MASK, .sectors = ALL_SECTORS };
+    LineAccess line = { .line = (Line)(address / LINE_BYTES) & LINE_MASK };
     const CacheLine *present = cache_find(l1_tags(sm->l1), line.line, line.line);
-    line.sectors &= (uint8_t) ~(present ? present->valid : 0);
-    if (!line.sectors || !l1_has_room(sm->l1, PACKET_READ) || !policy_buffer(&unit->shown, address))
+    line.words = ~words_of_sectors(present ? present->valid : 0);
+    if (!line.words || !l1_has_room(sm->l1, PACKET_READ) || !policy_buffer(&unit->shown, address))
         return;
     CacheVisit visit = visit_for(errand, line);
     visit.shown.is_prefetch = true;
@@ -48,7 +48,7 @@ static void prefetch_line(const Errand *errand, Unit *unit, uint64_t address)
                         .account_number = errand->access->account_number };
     l1_access(sm->l1, &access, &line, 1);
     errand->slot->open_instructions += access.awaited;
-    visit.counters->l1_prefetched_sectors += sector_count(line.sectors);
+    visit.counters->l1_prefetched_sectors += sector_count(visit.shown.sectors);
 }
 
 void hooks_prefetch_done(Sm *sm, uint32_t slot_number, uint64_t cycle)
@@ -80,7 +80,7 @@ static void access_line(const Errand *errand, const LineAccess *line)
     if (!always_bypasses && bypasser && is_global(&visit) &&
         bypasser->policy->bypass(unit_enter(bypasser, visit.cycle, visit.counters), &visit.shown)) {
         access->bypass = true;
-        visit.counters->l1_bypassed_sectors += sector_count(line->sectors);
+        visit.counters->l1_bypassed_sectors += sector_count(visit.shown.sectors);
     }
     if (access->bypass)
         cache_hooks_pass(hooks->cache, &visit);

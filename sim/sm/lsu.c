@@ -212,7 +212,7 @@ static void count_sectors(const Ticket *ticket, const Passage *passage, const Li
     Counters *counters = &tenant->account.counters;
     uint32_t sectors = 0;
     for (uint32_t i = 0; i < passage->digest.line_count; i++)
-        sectors += sector_count(lines[i].sectors);
+        sectors += sector_count(touched_sectors(lines[i].words));
     tenant->op_counters[ticket->timed->index].sectors += sectors;
     series_add(&tenant->account.series, SAMPLE_L1_SECTORS, passage->access.cycle, sectors);
     bool is_local = passage->digest.space == SPACE_LOCAL;
@@ -291,6 +291,7 @@ static G_GNUC_NO_INLINE void start_passage(Sm *sm, uint32_t number, Digest diges
                           .stays_on_gpu = is_local || digest.kind == ACCESS_PREFETCH,
                           .kind = packet_kind(ticket->timed, digest),
                           .bypass = !is_local && (ticket->timed->op->flags & FLAG_BYPASS_L1),
+                          .is_ragged = digest.is_ragged,
                           .is_float = ticket->timed->op->type >= TYPE_F16 },
                         digest,
                         0 };

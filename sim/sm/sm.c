@@ -172,6 +172,7 @@ void sm_run(Sm *sm, const Packet *responses, uint32_t count, uint64_t start_cycl
         slot_resume(sm, &sm->warps[i], start_cycle);
     prefetch_warps(sm, end_cycle);
     run_cycles(sm, start_cycle, end_cycle);
+    l1_flush_writes(sm->l1);
     FOR_TENANTS (tenant, sm) {
         tenant_count_residents(tenant, end_cycle);
         if (core_has_news(tenant->core))

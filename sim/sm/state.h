@@ -37,7 +37,10 @@ typedef struct {
     uint16_t cycles; /* in the load/store unit: the wavefronts of a shared access */
     uint8_t
         conflicts; /* or the sectors of a fetch from a texture, with those that several quads need counted for each */
-    uint8_t swap_rounds; /* of a floating-point atomic on shared memory */
+    union {
+        uint8_t swap_rounds; /* of a floating-point atomic on shared memory */
+        bool is_ragged;      /* of a global or local store: see coalesce_is_ragged() */
+    };
 } Digest;
 
 typedef union {

@@ -23,7 +23,7 @@ typedef struct {
     uint64_t stall_cycles[STALL_COUNT]; /* these add up to warp_cycles */
     /* The work of the units that no counter gives: see units.def. */
     uint64_t pipe_passes[PIPE_COUNT];
-    uint64_t request_ticks, l2_slice_ticks, l2_write_ticks, l2_atomic_ticks;
+    uint64_t request_ticks, l2_fabric_ticks, l2_slice_ticks, l2_input_ticks, l2_atomic_ticks;
     uint64_t l2_busiest_ticks;                 /* the most of any one of the last three in any one slice */
     uint64_t issued_by_lanes[LANE_BINS];       /* instructions with 1 to 4 active lanes, 5 to 8, and so on */
     uint64_t policy_counts[MAX_POLICY_COUNTS]; /* see ChosenPolicy */
@@ -49,8 +49,9 @@ static inline void counters_add(Counters *total, const Counters *part)
     for (uint32_t pipe = 0; pipe < PIPE_COUNT; pipe++)
         total->pipe_passes[pipe] += part->pipe_passes[pipe];
     total->request_ticks += part->request_ticks;
+    total->l2_fabric_ticks += part->l2_fabric_ticks;
     total->l2_slice_ticks += part->l2_slice_ticks;
-    total->l2_write_ticks += part->l2_write_ticks;
+    total->l2_input_ticks += part->l2_input_ticks;
     total->l2_atomic_ticks += part->l2_atomic_ticks;
     if (part->l2_busiest_ticks > total->l2_busiest_ticks)
         total->l2_busiest_ticks = part->l2_busiest_ticks;
