@@ -30,6 +30,7 @@ lower_sources = \
 	isa/lower/passes/allocate.c \
 	isa/lower/passes/arrays.c \
 	isa/lower/passes/balance.c \
+	isa/lower/passes/barriers.c \
 	isa/lower/passes/bits.c \
 	isa/lower/passes/branches.c \
 	isa/lower/passes/budget.c \

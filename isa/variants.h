@@ -5,7 +5,7 @@
 #include <stdint.h>
 
 typedef enum { BARRIER_SYNC, BARRIER_ARRIVE, BARRIER_COUNT, BARRIER_AND, BARRIER_OR } BarrierKind;
-typedef enum { NOP_PLAIN, NOP_CONVERGES } NopKind; /* the latter holds the warp as a branch does */
+typedef enum { NOP_PLAIN, NOP_CONVERGES, NOP_CALLS, NOP_RETURNS } NopKind; /* all but the first hold the warp */
 typedef enum { SHUFFLE_UP, SHUFFLE_DOWN, SHUFFLE_BUTTERFLY, SHUFFLE_INDEX } ShuffleKind;
 typedef enum { VOTE_ALL, VOTE_ANY, VOTE_UNIFORM, VOTE_BALLOT } VoteKind;
 typedef enum { CLOCK_CYCLES, CLOCK_NANOSECONDS } ClockKind;

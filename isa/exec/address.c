@@ -64,6 +64,11 @@ Access *note_global_read(Lanes *lanes, const Row *low, const Row *high, uint32_t
     return access;
 }
 
+void note_turns(Lanes *lanes, const Row *turns)
+{
+    note_access(lanes, turns, lanes->mask, SPACE_PARAM, ACCESS_READ, 1);
+}
+
 /* Leaves out of the span the lanes that --bounds warn excuses. False after a fault. */
 static bool exclude_strays(Lanes *lanes, const Access *access, Region region, Span *span)
 {

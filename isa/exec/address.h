@@ -41,6 +41,9 @@ bool spans_next(SpanWalk *walk, Span *span);
 /* Only tells the timing model, of one byte at each address. */
 #define note_global_read EXEC_SYMBOL(note_global_read)
 Access *note_global_read(Lanes *lanes, const Row *low, const Row *high, uint32_t mask);
+/* Tells it that the op goes through the constant unit once for each distinct number, below 32, in the row. */
+#define note_turns EXEC_SYMBOL(note_turns)
+void note_turns(Lanes *lanes, const Row *turns);
 
 /* Tells the timing model of an access. The caller fills in its addresses. */
 static inline Access *access_open(Warp *warp, uint32_t mask, Space space, AccessKind kind, uint32_t bytes,

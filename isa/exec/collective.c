@@ -1,4 +1,5 @@
 /* Ops across the lanes of a warp. Every lane reads before any writes. */
+#include "isa/exec/address.h"
 #include "isa/exec/atomic.h"
 #include "isa/exec/state.h"
 
@@ -59,7 +60,7 @@ EXEC(vote)
 
 EXEC(match)
 {
-    Row members, result;
+    Row members, result, leaders;
     read_members(op, lanes, &members);
     uint32_t all_same = 0;
     FOR_LANES (lane) {
@@ -72,7 +73,9 @@ EXEC(match)
         bool uniform = same == members.u32[lane];
         all_same |= (uint32_t)uniform << lane;
         result.u32[lane] = op->variant == VOTE_ANY || uniform ? same : 0;
+        leaders.u32[lane] = op->variant == VOTE_ANY && same ? first_lane(same) : 0;
     }
+    note_turns(lanes, &leaders);
     write_row(lanes, op->dst[0], &result);
     write_optional_predicate(op, lanes, all_same);
 }

@@ -36,6 +36,7 @@ struct Instr {
     uint32_t position;  /* set by number_instrs; a pass may also use it as a mark of its own */
     bool stays;         /* part of a routine that ptxas expands too late to share or hoist any of it */
     bool spills;        /* a load or store of a spilled value, whose address no other kind of access can have */
+    bool converged;     /* all of the warp's live lanes are known to run it together */
 };
 
 /* Until the branches are laid out, a block's last op is a branch, a return, an exit or a trap. A branch goes to

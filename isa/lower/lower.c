@@ -33,6 +33,7 @@ static const Pass passes[] = {
     { "spill", spill, false },
     { "allocate", allocate_registers, false },
     { "balance", balance_pipes, true },
+    { "barriers", defer_barriers, true },
     { "branches", lay_out_branches, false },
 };
 

@@ -75,7 +75,7 @@ VECTORISED uint64_t constant_cache_read(ConstantCache *cache, const LineAccess *
     const Config *config = cache->config;
     uint64_t ready_cycle = 0;
     now_cycle = port_reserve(&cache->free_cycle, now_cycle, (uint64_t)count * config->constant.interval_cycles);
-    for (uint32_t i = 0; i < count; i++, now_cycle += config->constant.interval_cycles) {
+    for (uint32_t i = 0; i < count; i++, now_cycle += config->constant.replay_cycles) {
         Eviction eviction;
         CacheLine *line = cache_claim(cache->tags, lines[i].line, lines[i].line, &eviction);
         cache->counters->constant_requests++;

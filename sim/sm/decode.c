@@ -43,6 +43,14 @@ static void add_places(const Program *program, const Operand *operands, uint32_t
     }
 }
 
+/* A vote and a barrier read their predicate as early as other ops read their guard. */
+static Operand early_predicate(const Op *op)
+{
+    if (op->opcode == OP_VOTE)
+        return op->src[0];
+    return op->opcode == OP_BARRIER && op->dst_count ? op->src[op->src_count - 1] : op->guard;
+}
+
 static void decode_operands(const Program *program, const Op *op, TimedOp *timed)
 {
     timed->places = g_new0(uint16_t, (size_t)op->dst_count + op->src_count + INLINE_OPERANDS);
@@ -53,7 +61,7 @@ static void decode_operands(const Program *program, const Op *op, TimedOp *timed
     for (uint32_t i = 0; i < INLINE_RESULTS; i++)
         timed->results[i] =
             i < timed->result_count ? timed->places[i] : (uint16_t)(program->predicate_count + program->register_count);
-    timed->guard = place_of(program, op->guard);
+    timed->guard = place_of(program, early_predicate(op));
 }
 
 static bool is_among(Operand operand, const Operand *others, uint32_t count)
@@ -99,16 +107,39 @@ static bool multiplies(const Op *op)
     return op->pipe == PIPE_FMA || op->pipe == PIPE_IMAD;
 }
 
-/* Whether the first op to use the result is in the load/store unit, or in the other of the integer and the multiply
- * pipes. */
-static bool crosses_pipes(const Program *program, const Op *op, uint32_t within_ops)
+/* From ptxas's stall counts for sm_90: 4 cycles within a pipe, 5 to its neighbours, and 6 to the others. */
+static uint32_t bypasses_between(const Op *op, const Op *user)
 {
-    if (!op->dst_count || (op->pipe != PIPE_ALU && !multiplies(op)))
-        return false;
+    if (user->pipe == op->pipe || (multiplies(op) && multiplies(user)))
+        return 0;
+    if (user->pipe == PIPE_XU || user->pipe == PIPE_CONSTANT || (user->pipe == PIPE_FP64 && op->pipe != PIPE_FP64))
+        return 2;
+    return op->pipe != PIPE_FP64 && (user->pipe == PIPE_LSU || reads_at_issue(user));
+}
+
+/* On the way to the first op that uses the result. */
+static uint32_t count_bypasses(const Program *program, const Op *op, uint32_t within_ops)
+{
+    if (!op->dst_count || !reads_at_issue(op))
+        return 0;
     for (const Op *user = op + 1; user < program->ops + program->op_count && user <= op + within_ops; user++)
-        if (is_among(op->dst[0], user->src, user->src_count))
-            return user->pipe == PIPE_LSU || (multiplies(op) ? user->pipe == PIPE_ALU : multiplies(user));
-    return false;
+        for (uint32_t i = 0; i < op->dst_count; i++)
+            if (is_among(op->dst[i], user->src, user->src_count))
+                return bypasses_between(op, user);
+    return 0;
+}
+
+/* Where half precision has twice the rate of an f32 unit, the Tensor Cores give half of that, and take longer. They
+ * take only whole pairs. */
+static PipeTiming op_timing(const Config *config, const Op *op)
+{
+    PipeTiming timing = pipe_timing(config, (Pipe)op->pipe);
+    bool is_pair = op->type == TYPE_F16X2 || op->type == TYPE_BF16X2;
+    if (op->pipe == PIPE_HALF && !is_pair && timing.interval_cycles < config->pipes.fma_interval_cycles)
+        timing = pipe_timing(config, PIPE_FMA);
+    if (op->opcode == OP_REDUCE)
+        timing.latency_cycles = config->pipes.reduce_latency_cycles;
+    return timing;
 }
 
 /* Results that come late, from the XU or from memory, return by the path of the second f32 unit. */
@@ -170,8 +201,14 @@ static bool converges(const Op *op)
  * convergence barrier, it waits for the result. */
 static uint32_t hold_cycles(const Config *config, const Program *program, const Op *op, const TimedOp *timed)
 {
-    if (converges(op))
-        return config->sm.converge_cycles;
+    uint32_t call_cycles = config->sm.taken_branch_cycles;
+    uint32_t return_cycles = config->sm.taken_branch_cycles + config->sm.indirect_branch_cycles;
+    if (op->opcode == OP_NOP && op->variant != NOP_PLAIN)
+        return converges(op) ? config->sm.converge_cycles : op->variant == NOP_CALLS ? call_cycles : return_cycles;
+    if (op->opcode == OP_BRANCH_INDIRECT)
+        return return_cycles;
+    if (op->opcode == OP_ROUTINE)
+        return call_cycles + timed->latency_cycles + return_cycles;
     if (op->pipe == PIPE_BRANCH && op->opcode != OP_NOP)
         return config->sm.branch_cycles;
     if (!reads_at_issue(op) || op + 1 == program->ops + program->op_count)
@@ -189,12 +226,15 @@ static bool is_plain(const TimedOp *timed)
 
 static void decode_op(const Config *config, const Program *program, const Op *op, TimedOp *timed)
 {
-    PipeTiming timing = pipe_timing(config, (Pipe)op->pipe);
+    timed->is_uniform = op->opcode == OP_LOAD_CONSTANT && op->dst[0].file == FILE_REGISTER &&
+                        op->dst[0].index >= program->first_uniform;
+    PipeTiming timing = timed->is_uniform ? pipe_timing(config, PIPE_UNIFORM) : op_timing(config, op);
     timed->op = op;
     timed->port = op->pipe;
     timed->stall = (uint8_t)timing.stall;
     timed->weight = op->weight;
-    timed->guard_delay = op->guard.index == PREDICATE_TRUE ? 0 : config->sm.guard_latency_cycles << STALL_BITS;
+    timed->guard_delay =
+        early_predicate(op).index == PREDICATE_TRUE ? 0 : config->sm.guard_latency_cycles << STALL_BITS;
     timed->interval_cycles = timing.interval_cycles * op->passes * op->weight;
     timed->latency_cycles = (timing.latency_cycles + op->passes - 1) * op->weight;
 
@@ -218,10 +258,9 @@ static void decode_op(const Config *config, const Program *program, const Op *op
         timed->takes_either_unit = config->pipes.fma_units > 1;
         timed->port = timed->takes_either_unit ? op->pipe : PIPE_FMA;
     }
-    if (crosses_pipes(program, op, timing.latency_cycles))
-        timed->latency_cycles += config->pipes.bypass_cycles;
+    timed->latency_cycles += count_bypasses(program, op, timing.latency_cycles) * config->pipes.bypass_cycles;
     timed->hold_cycles[false] = hold_cycles(config, program, op, timed);
-    timed->hold_cycles[true] = MAX(config->sm.taken_branch_cycles, converges(op) ? timed->hold_cycles[false] : 0);
+    timed->hold_cycles[true] = MAX(config->sm.taken_branch_cycles, timed->hold_cycles[false]);
     for (uint32_t i = 0; i < op->src_count; i++)
         if (op->src[i].file == FILE_CONSTANT && program->constants[op->src[i].index].kind == CONSTANT_BANK)
             timed->constant_address = program->constants[op->src[i].index].value + 1;

@@ -35,6 +35,7 @@ typedef struct {
     uint8_t port;
     uint8_t stall, port_stall; /* of a warp that waits for its result, and for its port */
     bool takes_either_unit;    /* of two for f32 */
+    bool is_uniform;           /* a constant load into uniform registers */
     bool has_many_operands;    /* `awaited` and `guard` are not all that it waits for */
     uint32_t index;            /* in the program */
     uint32_t plain_index;      /* the same if its issue can be plain (see issue.c), else UINT32_MAX */

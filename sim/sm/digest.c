@@ -24,6 +24,26 @@ static uint16_t l1_cycles(Sm *sm, const TimedOp *timed, const Access *access, ui
     return (uint16_t)MAX(MAX(cycles, passes), access->bytes / 4U);
 }
 
+/* Shared memory itself computes only on 32-bit integers. */
+static bool is_swap_loop(const Op *op)
+{
+    return op->type >= TYPE_F16 || (op->access_bytes > 4 && op->variant != ATOMIC_CAS && op->variant != ATOMIC_EXCH);
+}
+
+/* Each round of that loop serves one lane of those on a word. */
+static uint8_t most_on_one_word(const Access *access)
+{
+    int most = 0;
+    for (uint32_t rest = access->mask; rest;) {
+        uint32_t word = access->low.u32[__builtin_ctz(rest)] / 4, same = 0;
+        FOR_LANES (lane)
+            same |= (uint32_t)(access->low.u32[lane] / 4 == word) << lane;
+        most = MAX(most, __builtin_popcount(same & rest));
+        rest &= ~same;
+    }
+    return (uint8_t)most;
+}
+
 static inline void count_passes(BankPasses passes, Digest *digest)
 {
     digest->cycles = passes.wavefronts;
@@ -41,13 +61,9 @@ static void digest_shared(Sm *sm, const TimedOp *timed, const Access *access, Di
     BankRule rule = access->kind == ACCESS_READ ? BANKS_PAIR : BANKS_BROADCAST;
     if (access->kind == ACCESS_ATOMIC && !(op->flags & FLAG_MERGES_LANES))
         rule = BANKS_SERIALISE;
-    BankPasses passes = bank_passes(sm, timed, access, rule);
-    count_passes(passes, digest);
-    /* Each round of the loop serves one lane of those on a word. */
-    if (rule == BANKS_SERIALISE && op->type >= TYPE_F16)
-        digest->swap_rounds =
-            (uint8_t)(1 + passes.conflicts -
-                      shared_bank_passes(access, BANKS_BROADCAST, sm->config->shared.banks).conflicts);
+    count_passes(bank_passes(sm, timed, access, rule), digest);
+    if (rule == BANKS_SERIALISE && is_swap_loop(op))
+        digest->swap_rounds = op->variant == ATOMIC_MIN || op->variant == ATOMIC_MAX ? 1 : most_on_one_word(access);
 }
 
 static DigestWord *digest_part(Sm *sm, const WarpSlot *slot, const TimedOp *timed, const Access *access, uint32_t word,

@@ -238,13 +238,15 @@ static inline void issue_step(Sm *sm, SubCore *sub_core, WarpSlot *slot, uint64_
     uint32_t flags = slot->next->flags;
     if (G_UNLIKELY(slot->next->mask != ALL_LANES))
         count_lanes(&issue, slot->next->mask);
-    if (!is_plain && (flags & STEP_DIVERGED))
-        issue.counters->divergent++;
     if (!is_plain && (flags & STEP_UNEXECUTED))
         flags = execute_late(sm, slot, now_cycle);
     static const uint8_t hold_stalls[2] = { STALL_WAIT, STALL_BRANCH_RESOLVING };
     size_t jumped = flags / STEP_JUMPED % 2;
     hold(slot, now_cycle + timed->hold_cycles[jumped], hold_stalls[jumped]);
+    if (!is_plain && (flags & STEP_DIVERGED)) {
+        issue.counters->divergent++;
+        slot->hold_cycle += sm->config->sm.diverge_cycles;
+    }
     use_unit(sm, &issue, flags);
     if (!is_plain)
         see_to_rarities(&issue, flags);

@@ -351,11 +351,26 @@ static G_GNUC_NO_INLINE void issue_accesses(Sm *sm, WarpSlot *slot, const TimedO
     set_results(slot, timed, ready_cycle, STALL_SHORT_SCOREBOARD);
 }
 
+/* A load into a uniform register reads the cache as a constant operand does, and so waits only for a cold line. */
+static uint64_t issue_uniform_load(const Sm *sm, WarpSlot *slot, const TimedOp *timed, uint64_t now_cycle)
+{
+    uint32_t address = (uint32_t)slot->next_digest[1].line.line * sm->config->constant.line_bytes;
+    bool is_param = slot->next_digest->digest.space == SPACE_PARAM;
+    slot->next_digest += 1 + slot->next_digest->digest.line_count;
+    uint64_t fetched_cycle = is_param ? 0 : constant_cache_operand(slot->tenant->constants, address, now_cycle);
+    if (fetched_cycle > slot->hold_cycle)
+        hold(slot, fetched_cycle, STALL_IMC_MISS);
+    set_results(slot, timed, now_cycle + timed->latency_cycles, STALL_WAIT);
+    return now_cycle + timed->interval_cycles;
+}
+
 /* The constant cache is a unit of its own. A sub-core's port waits while the cache is further behind than a queue. */
 static G_GNUC_NO_INLINE uint64_t issue_constant_load(Sm *sm, WarpSlot *slot, const TimedOp *timed, bool accesses,
                                                      uint64_t now_cycle)
 {
     uint64_t ready_cycle = now_cycle + timed->latency_cycles;
+    if (accesses && timed->is_uniform)
+        return issue_uniform_load(sm, slot, timed, now_cycle);
     if (accesses) {
         uint32_t count = slot->next_digest->digest.line_count;
         ready_cycle = constant_cache_read(slot->tenant->constants, &slot->next_digest[1].line, count, now_cycle);

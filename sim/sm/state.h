@@ -38,7 +38,7 @@ typedef struct {
     uint8_t
         conflicts; /* or the sectors of a fetch from a texture, with those that several quads need counted for each */
     union {
-        uint8_t swap_rounds; /* of a floating-point atomic on shared memory */
+        uint8_t swap_rounds; /* of an atomic on shared memory that is a compare-and-swap loop */
         bool is_ragged;      /* of a global or local store: see coalesce_is_ragged() */
     };
 } Digest;

@@ -68,18 +68,30 @@ static uint32_t take_burst(Sm *sm, WarpSlot *slot, uint64_t now_cycle)
     return burst->released_warps;
 }
 
+/* When the warps go on, if this op is the last arrival at their barrier. An SM counts arrivals one at a time. */
+static uint64_t arrive(Sm *sm, const Op *op, uint64_t now_cycle)
+{
+    const Config *config = sm->config;
+    /* A warpgroup's meeting is ours, not an instruction of the hardware's, and takes no time. */
+    if (op->opcode == OP_WGMMA_COMMIT)
+        return now_cycle + 1;
+    if (op->opcode != OP_BARRIER)
+        return now_cycle + config->sm.barrier_cycles;
+    uint64_t arrival_cycle = now_cycle - MIN(now_cycle, (uint64_t)op->immediate * config->pipes.alu_interval_cycles);
+    uint64_t counted_cycle = port_reserve(&sm->barrier_free_cycle, arrival_cycle, config->sm.barrier_warp_cycles);
+    return MAX(counted_cycle + config->sm.barrier_cycles, now_cycle + 1) +
+           (op->dst_count ? config->sm.barrier_result_cycles : 0);
+}
+
 void slot_refill(Sm *sm, WarpSlot *slot, uint64_t now_cycle)
 {
-    /* A warpgroup's meeting is ours, not an instruction of the hardware's, and takes no time. */
-    bool is_free = slot->tenant->ops[slot->last_op].op->opcode == OP_WGMMA_COMMIT;
-    uint64_t release_cycle = now_cycle + (is_free ? 1 : sm->config->sm.barrier_cycles);
+    uint64_t release_cycle = arrive(sm, slot->tenant->ops[slot->last_op].op, now_cycle);
     for (uint32_t released = take_burst(sm, slot, now_cycle); released;) {
         WarpSlot *waiter = &slot->block->warps[__builtin_ctz(released)];
         released &= released - 1;
         if (released)
             host_prefetch(&slot->block->warps[__builtin_ctz(released)], offsetof(WarpSlot, groups));
         waiter->hold_cycle = release_cycle;
-        release_cycle += is_free ? 0 : sm->config->sm.barrier_warp_cycles;
         released |= take_burst(sm, waiter, now_cycle);
     }
 }

@@ -154,6 +154,8 @@ KnownBits result_bits(const BitFacts *facts, const Instr *instr)
         return in[0];
     case OP_SEL:
         return either(in[0], in[1]);
+    case OP_IMNMX:
+        return op->src_count == 2 && op->type <= TYPE_S32 && !op->flags ? either(in[0], in[1]) : unknown;
     case OP_IADD3:
         return sum(sum(in[0], in[1], exactly(0)), in[2], exactly(0));
     case OP_IADD_X:

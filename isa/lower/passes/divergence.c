@@ -123,7 +123,8 @@ static bool merges_lanes(const Analysis *analysis, const Instr *atomic)
     const Op *op = &atomic->op;
     if (op->type > TYPE_S64 || op->variant == ATOMIC_CAS || op->variant == ATOMIC_EXCH)
         return false;
-    if (op->space == SPACE_SHARED && op->variant == ATOMIC_ADD && op->src_count == 2 && is_bits(atomic->src[1], 1))
+    if (op->space == SPACE_SHARED && op->variant == ATOMIC_ADD && !op->dst_count && op->src_count == 2 &&
+        is_bits(atomic->src[1], 1))
         return true;
     return !is_variable(atomic->src[0]) || !analysis->varies[atomic->src[0].id];
 }
@@ -153,6 +154,8 @@ bool *find_divergence(Function *function)
     for (uint32_t i = 0; i < count; i++) {
         together[i] = i >= end && !(mixes[i] && apart_end[i] && block_at(function, i)->loop == block_at(function, i));
         end = MAX(end, apart_end[i]);
+        FOR_INSTRS (instr, block_at(function, i))
+            instr->converged = together[i] && !analysis.changed && !function->irreducible;
     }
     return together;
 }

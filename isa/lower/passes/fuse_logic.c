@@ -150,10 +150,11 @@ static void convert_pair(Function *function, Instr *instr)
     const Instr *high = made_only_for(function, instr->src[1], OP_F2FP);
     if (instr->op.variant != PERMUTE_INDEX || !is_bits(instr->src[2], LOW_HALVES) || !low || !high)
         return;
-    const Op *op = &low->op;
-    if ((op->type == TYPE_F16 || op->type == TYPE_BF16) && op->from_type == TYPE_F32 && op->type == high->op.type &&
-        op->from_type == high->op.from_type && op->rounding == high->op.rounding && op->flags == high->op.flags)
-        replace_op(function, instr, *op, VALUES(high->src[1], low->src[1]));
+    Op op = low->op;
+    op.pipe = PIPE_ALU;
+    if ((op.type == TYPE_F16 || op.type == TYPE_BF16) && op.from_type == TYPE_F32 && op.type == high->op.type &&
+        op.from_type == high->op.from_type && op.rounding == high->op.rounding && op.flags == high->op.flags)
+        replace_op(function, instr, op, VALUES(high->src[1], low->src[1]));
 }
 
 void fuse_logic(Function *function, Instr *instr)

@@ -94,9 +94,10 @@ static void visit_instr(Placer *placer, Instr *instr)
         if (operand_words(instr, i) > 1)
             gather(placer, instr, &instr->src[i], operand_words(instr, i));
     }
-    for (uint32_t i = 0; instr->op.dst_count > 1 && !is_predicate(instr->dst[1]) && i < instr->op.dst_count; i++) {
+    bool is_wide = instr->op.dst_count > 1 && instr->dst[1].kind == VALUE_REGISTER;
+    for (uint32_t i = 0; is_wide && i < instr->op.dst_count; i++) {
         Place *place = place_of(placer, instr->dst[i]);
-        if (place && instr->op.opcode != OP_IADD_X && instr->op.opcode != OP_IADD3_X)
+        if (place)
             *place = (Place){ instr->dst, instr->op.dst_count, i, place->uses_seen };
     }
 }

@@ -30,6 +30,7 @@ void bind_calls(Function *function);
 void spill(Function *function);
 void allocate_registers(Function *function);
 void balance_pipes(Function *function);
+void defer_barriers(Function *function);
 void lay_out_branches(Function *function);
 
 /* What passes share. */

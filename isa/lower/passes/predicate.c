@@ -47,7 +47,7 @@ void predicate_selects(Function *function)
 
 typedef struct {
     uint32_t ops;
-    bool possible, loads_global;
+    bool possible, loads_global, has_guarded_access;
 } Arm;
 
 static bool is_arm(const Block *block)
@@ -62,7 +62,7 @@ static bool is_global_load(const Instr *instr)
 
 static Arm measure_arm(const Block *block, Value condition)
 {
-    Arm arm = { 0, false, false };
+    Arm arm = { 0 };
     if (block->rare || block->ptx_count > MAX_ARM_PTX_COUNT)
         return arm;
     for (const Instr *instr = block->first; instr != block->last; instr = instr->next) {
@@ -71,11 +71,12 @@ static Arm measure_arm(const Block *block, Value condition)
             writes_condition |= is_variable(*result) && result->id == condition.id;
         if (instr_traits(instr) & (TRAIT_COLLECTIVE | TRAIT_CONTROL) || instr->op.opcode == OP_SYSTEM_CALL ||
             writes_condition || (arm.ops > MAX_OPS_WITH_GLOBAL_LOAD && !block->guarded))
-            return (Arm){ 0, false, false };
+            return (Arm){ 0 };
         if (instr->op.opcode == IR_UNDEFINED)
             continue;
         /* Some op must carry the arm's count of PTX instructions. */
         arm.possible |= !is_guarded(instr);
+        arm.has_guarded_access |= is_guarded(instr) && instr->op.pipe == PIPE_LSU;
         arm.ops += instr->op.weight;
         arm.loads_global |= is_global_load(instr);
     }
@@ -168,14 +169,15 @@ static Block *find_join(const Block *head)
 
 static bool is_worth_it(const Block *head, const Block *join)
 {
-    Arm total = { 0, true, false };
+    Arm total = { .possible = true };
     uint32_t arms = 0;
     bool guarded = true;
     for (uint32_t side = 0; side < 2; side++) {
         if (head->succ[side] == join)
             continue;
         Arm arm = measure_arm(head->succ[side], *head->last->guard);
-        total = (Arm){ total.ops + arm.ops, total.possible && arm.possible, total.loads_global || arm.loads_global };
+        total = (Arm){ total.ops + arm.ops, total.possible && arm.possible, total.loads_global || arm.loads_global,
+                       total.has_guarded_access || arm.has_guarded_access };
         guarded &= head->succ[side]->guarded;
         arms++;
     }
@@ -185,7 +187,9 @@ static bool is_worth_it(const Block *head, const Block *join)
     /* A load that follows can then start before the arms. */
     for (const Instr *instr = join->first; instr && !total.loads_global; instr = instr->next)
         total.loads_global = is_global_load(instr);
-    return total.ops <= (total.loads_global ? MAX_OPS_WITH_GLOBAL_LOAD : max_ops[head->divergent_branch][arms == 2]);
+    if (total.loads_global)
+        return total.ops <= MAX_OPS_WITH_GLOBAL_LOAD;
+    return !total.has_guarded_access && total.ops <= max_ops[head->divergent_branch][arms == 2];
 }
 
 void predicate_branches(Function *function)

@@ -15,6 +15,7 @@ static bool has_uniform_form(const Instr *instr)
         return instr->op.variant >= SPECIAL_CTAID_X;
     case OP_LOP3:
         return instr->op.dst_count == 1;
+    case OP_LOAD_CONSTANT:
     case OP_IADD3:
     case OP_IADD_X:
     case OP_IADD3_X:
@@ -58,10 +59,12 @@ static bool demote_misfits(const Function *function, const Instr *instr)
     for (uint32_t i = 0; i < instr->op.src_count; i++)
         slot_taken |= source_placement(instr, i) == PLACE_IN_SLOT && is_immediate(unmodified(instr->src[i]));
     bool changed = false;
-    for (uint32_t i = 0; i < instr->op.src_count; i++) {
+    for (uint32_t i = instr->op.src_count; i--;) {
         Placement placement = instr->op.opcode == IR_PHI ? PLACE_IN_REGISTER : source_placement(instr, i);
+        Instr *def = def_of(function, instr->src[i]);
         if (placement == PLACE_IN_REGISTER || (placement == PLACE_IN_SLOT && slot_taken))
-            changed |= demote(def_of(function, instr->src[i]));
+            changed |= demote(def);
+        slot_taken |= placement == PLACE_IN_SLOT && def && def->position && source_words(instr, i & ~1U) == 1;
     }
     return changed;
 }
@@ -82,7 +85,7 @@ static bool demote_once(Function *function)
 
 static void make_uniform(Function *function, Instr *instr)
 {
-    if (instr->op.opcode != OP_SPECIAL && instr->op.opcode != IR_PHI)
+    if (instr->op.opcode != OP_SPECIAL && instr->op.opcode != OP_LOAD_CONSTANT && instr->op.opcode != IR_PHI)
         instr->op.pipe = PIPE_UNIFORM;
     FOR_RESULTS (result, instr) {
         if (result->kind == VALUE_REGISTER)

@@ -187,7 +187,9 @@ static void depend_on_memory(Walk *walk, const Access *access)
     bool ordered =
         traits & TRAIT_ORDERED || (writes && walk->access_count[0] + walk->access_count[1] >= MAX_UNORDERED_ACCESSES);
     /* Lanes on another path may be waiting in the same shuffles, in the same order. Matrix ops have no such lanes. */
-    if (traits & TRAIT_COLLECTIVE && instr->op.pipe != PIPE_TENSOR && instr->op.opcode != OP_LOAD_MATRIX) {
+    bool is_free = instr->op.pipe == PIPE_TENSOR || instr->op.opcode == OP_LOAD_MATRIX ||
+                   (instr->converged && traits == (TRAIT_COLLECTIVE | TRAIT_MEMBER_MASK));
+    if (traits & TRAIT_COLLECTIVE && !is_free) {
         depend(walk, walk->last_collective, index, false);
         depend(walk, walk->last_ordered, index, false);
         walk->last_collective = (int32_t)index;

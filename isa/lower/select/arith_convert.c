@@ -112,6 +112,7 @@ static Words resize_float(Builder *b, Op op, Words x)
         op.flags = 0;
     if (op.from_type == TYPE_F32 && narrows && is_nearest_or_zero(op) && !op.flags && compute_capability(b) >= 80) {
         op.opcode = OP_F2FP;
+        op.pipe = op.type == TYPE_BF16 ? PIPE_XU : PIPE_ALU; /* ptxas has an F2F for a lone bf16 */
         return compute_words(b, op, VALUES(ZERO, x.word[0]));
     }
     if (op.from_type == TYPE_F32 && op.type == TYPE_F64 && op.flags)

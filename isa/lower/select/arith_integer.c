@@ -221,10 +221,10 @@ static Words divide_unsigned(Builder *b, DataType type, Words dividend, Words di
 }
 
 /* ptxas divides 16-bit and 64-bit values in a subroutine. This stands for the call, or for the return. */
-static void emit_jump_if_called(Builder *b, DataType type)
+static void emit_jump_if_called(Builder *b, DataType type, NopKind kind)
 {
     if (type_bits(type) != 32)
-        emit(b, (Op){ .opcode = OP_NOP }, NO_VALUES, NO_VALUES);
+        emit(b, (Op){ .opcode = OP_NOP, .variant = (uint16_t)kind }, NO_VALUES, NO_VALUES);
 }
 
 /* ptxas divides by a constant in the same way. Dividing by zero gives all ones. */
@@ -233,7 +233,7 @@ static void divide_integers(Builder *b, bool wants_remainder)
     DataType type = require_type(b, INTEGER_TYPES), plain = unsigned_type(type);
     expect_operands(b, 3, 3);
     Words x = extended_source(b, 1, type), y = extended_source(b, 2, type), zero = wide_immediate(0), result;
-    emit_jump_if_called(b, type);
+    emit_jump_if_called(b, type, NOP_CALLS);
     if (type_is_signed(type)) {
         Value sign = top_word(type, x);
         if (!wants_remainder)
@@ -247,7 +247,7 @@ static void divide_integers(Builder *b, bool wants_remainder)
     if (!is_immediate(y.word[0]) || y.word[0].id == 0)
         result =
             choose_words(b, type, compare_values(b, plain, COMPARE_NE, y, zero), result, wide_immediate(UINT64_MAX));
-    emit_jump_if_called(b, type);
+    emit_jump_if_called(b, type, NOP_RETURNS);
     set_result(b, type, result);
 }
 
