@@ -216,6 +216,7 @@ sm_sources = \
 	sim/sm/tensor.c \
 	sim/sm/tensor_cost.c \
 	sim/sm/trace.c \
+	sim/sm/warm.c \
 	sim/sm/warp_slot.c \
 	$(NULL)
 

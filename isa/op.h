@@ -126,13 +126,12 @@ typedef enum {
 enum {
     FLAG_STRONG = 1 << 0,    /* a volatile, relaxed, acquire, release or .cv access: treated as TRAIT_ORDERED */
     FLAG_BYPASS_L1 = 1 << 1, /* .cg, .cv, or strong beyond the block */
-    FLAG_STREAMING = 1 << 2, /* .cs, .lu, evict_first, no_allocate */
-    FLAG_READ_ONLY = 1 << 3, /* .nc */
-    FLAG_FTZ = 1 << 4,
-    FLAG_SATURATE = 1 << 5,
-    FLAG_MERGES_LANES = 1 << 6, /* an atomic whose lanes on one word take one pass */
-    FLAG_MULTIMEM = 1 << 7,     /* a load, store or atomic on every copy of a multicast address */
-    FLAG_FAMILY = 1 << 8,
+    FLAG_READ_ONLY = 1 << 2, /* .nc */
+    FLAG_FTZ = 1 << 3,
+    FLAG_SATURATE = 1 << 4,
+    FLAG_MERGES_LANES = 1 << 5, /* an atomic whose lanes on one word take one pass */
+    FLAG_MULTIMEM = 1 << 6,     /* a load, store or atomic on every copy of a multicast address */
+    FLAG_FAMILY = 1 << 7,
 };
 
 typedef struct Op {

@@ -45,17 +45,24 @@ static void resume(Warp *warp, const Barrier *barrier)
     paths_schedule(warp);
 }
 
+/* The warps that a barrier lets go are likely to read what they left in shared memory. */
+static void expect_shared(const Block *block, uint32_t warps)
+{
+    enum { LIKELY_BYTES_A_WARP = 512 };
+    uint32_t first = block->grid->setup.program->lowest_shared, bytes = block->grid->shared_end - first;
+    if (bytes && bytes <= warps * LIKELY_BYTES_A_WARP)
+        host_touch(block->shared + first, bytes);
+}
+
 static void release_if_complete(Block *block, Barrier *barrier, Burst *burst)
 {
     if (!barrier->arrived_threads || barrier->arrived_threads < expected_threads(block, barrier))
         return;
-    FOR_ACTIVE_LANES (index, barrier->waiting_warps) {
-        const Warp *warp = &block->warps[index];
-        __builtin_prefetch(warp);
-        __builtin_prefetch(&warp->grid);
-        __builtin_prefetch(warp->paths);
-        __asm__ volatile("");
-    }
+    FOR_ACTIVE_LANES (index, barrier->waiting_warps)
+        host_touch(&block->warps[index], WARP_HOT_BYTES);
+    FOR_ACTIVE_LANES (index, barrier->waiting_warps)
+        __builtin_prefetch(block->warps[index].lanes.predicates);
+    expect_shared(block, (uint32_t)__builtin_popcount(barrier->waiting_warps));
     FOR_ACTIVE_LANES (index, barrier->waiting_warps)
         resume(&block->warps[index], barrier);
     burst->released_warps |= barrier->waiting_warps;

@@ -10,7 +10,7 @@ Block *block_create(const Grid *grid, Core *core, uint32_t first_slot)
     Block *block = g_new0(Block, 1);
     block->grid = grid;
     block->shared = g_aligned_alloc(grid->shared_end + SLACK_BYTES, 1, 64);
-    block->warps = g_new0(Warp, grid->warps_per_block);
+    block->warps = g_aligned_alloc0(grid->warps_per_block, sizeof(Warp), _Alignof(Warp));
     for (uint32_t i = 0; i < grid->warps_per_block; i++) {
         Warp *warp = &block->warps[i];
         warp->lanes.warp = warp;
@@ -31,7 +31,7 @@ void block_free(Block *block)
         g_aligned_free(block->warps[i].lanes.files[FILE_REGISTER]);
         g_free(block->warps[i].local);
     }
-    g_free(block->warps);
+    g_aligned_free(block->warps);
     g_aligned_free(block->shared);
     g_free(block);
 }
@@ -71,6 +71,10 @@ void block_start(Block *block, uint64_t number)
 {
     const Grid *grid = block->grid;
     uint32_t lowest_shared = grid->setup.program->lowest_shared;
+    for (Warp *warp = block->warps; warp < block->warps + grid->warps_per_block; warp++) {
+        host_touch(warp, WARP_HOT_BYTES);
+        host_touch(&warp->spin, offsetof(Warp, local) - offsetof(Warp, spin));
+    }
     place_in_grid(block, number);
     block->live_warps = grid->warps_per_block;
     memset(block->barriers, 0, sizeof block->barriers);

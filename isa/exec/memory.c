@@ -108,6 +108,9 @@ SPECIALISED void gather(Row *words, const Span *span, uint32_t bytes)
 {
     Row indices;
     if (bytes == sizeof(uint32_t) && span->contiguous) {
+        if (span->allocation) /* what the next warps are likely to read */
+            for (uint32_t line = 0; line < 2; line++)
+                __builtin_prefetch(span->base + 2 * sizeof(Row) + line * HOST_LINE_BYTES);
         FOR_PARTS (i)
             memcpy(&words->part[i], span->base + i * sizeof(U32x8), sizeof(U32x8));
     } else if (bytes >= sizeof(uint32_t) && find_nearby_words(span, &indices)) {

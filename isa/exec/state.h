@@ -4,6 +4,7 @@
 
 #include "isa/exec/async/jobs.h"
 #include "isa/exec/store_buffer.h"
+#include "isa/host_cache.h"
 #include "isa/variants.h"
 
 enum { BARRIERS_PER_BLOCK = 16, MAX_WARPGROUPS = 8, MAX_PENDING_REGISTERS = 32, MAX_ACCESS_WORDS = 4 };
@@ -43,13 +44,13 @@ typedef struct {
     uint64_t overdue_epoch;       /* in which it last failed after a very long time, else 0 */
 } Wait;
 
+/* What every burst needs comes first, up to the first of the paths: see WARP_HOT_BYTES. */
 struct Warp {
-    Lanes lanes;
+    _Alignas(HOST_LINE_BYTES) Lanes lanes;
     uint32_t pc, active; /* the running path; no lanes if all wait */
     uint32_t limit;      /* the run loop looks up from its work when pc reaches this */
     uint32_t alive;      /* lanes that have not exited */
     WarpState request;   /* what to report once the burst has been issued */
-    uint32_t argument;
     uint32_t pending_count, path_count;
     bool arrived; /* at a barrier that has yet to release it */
     bool has_run; /* since warp_is_stuck() last asked */
@@ -57,14 +58,17 @@ struct Warp {
     Core *core;
     Block *block;
     const Grid *grid;
-    uint8_t *local; /* word by word, each in a Row, as on the hardware */
     uint64_t stores;
+    uint32_t argument;     /* of the request */
+    Path paths[WARP_SIZE]; /* all but the running one */
+
     Spin spin;
     Wait wait;
     uint32_t cluster_arrivals;
+    uint8_t *local;                          /* word by word, each in a Row, as on the hardware */
     uint16_t pending[MAX_PENDING_REGISTERS]; /* registers that the journal has yet to write */
-    Path paths[WARP_SIZE];                   /* all but the running one */
 };
+_Static_assert(offsetof(Warp, paths[1]) <= WARP_HOT_BYTES, "the hot part of a warp has grown");
 
 typedef struct {
     uint32_t arrived_threads, expected_threads; /* 0 expects every warp that has not exited */

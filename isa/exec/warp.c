@@ -125,11 +125,11 @@ static void give_back_registers(Warp *warp)
 static void expect_registers(const Warp *warp)
 {
     const Row *registers = warp->lanes.files[FILE_REGISTER];
+    host_touch(warp->lanes.predicates, 1);
     for (uint64_t set = warp->grid->next_registers[warp->pc]; set; set &= set - 1) {
         const Row *row = &registers[__builtin_ctzll(set)];
-        __builtin_prefetch(row);
-        __builtin_prefetch(&row->u32[WARP_SIZE / 2]);
-        __asm__ volatile(""); /* gcc drops a loop that only prefetches */
+        host_touch(row, 1);
+        host_touch(&row->u32[WARP_SIZE / 2], 1);
     }
 }
 
@@ -150,7 +150,7 @@ WarpState warp_run_ahead(Warp *warp, Burst *burst, uint64_t now_cycle)
         }
         if (!warp->lanes.files[FILE_REGISTER])
             take_registers(warp);
-        else
+        else if (!warp->core->immediate)
             expect_registers(warp);
         warp->has_run = true;
         run_burst(warp, burst);

@@ -2,6 +2,7 @@
 #ifndef SIM_MEMORY_UNITS_H
 #define SIM_MEMORY_UNITS_H
 
+#include "isa/host_cache.h"
 #include "sim/stats/counters.h"
 
 #include <stddef.h>
@@ -78,16 +79,6 @@ static inline Ticks port_reserve(Ticks *free, Ticks arrival, Ticks duration)
     Ticks start = arrival > *free ? arrival : *free;
     *free = start + duration;
     return start;
-}
-
-/* Has the host start to fetch memory that will be needed soon. */
-static inline void host_prefetch(const void *memory, size_t bytes)
-{
-    for (size_t offset = 0; offset < bytes; offset += 64)
-        __builtin_prefetch((const char *)memory + offset);
-    if (bytes > sizeof(uint64_t))
-        __builtin_prefetch((const char *)memory + bytes - 1);
-    __asm__ volatile(""); /* gcc takes a function that only prefetches for one that does nothing */
 }
 
 /* Scrambles all the bits. */

@@ -74,7 +74,8 @@ static void furnish_slot(Sm *sm, BlockSlot *block, uint32_t index)
     slot->warp = block_warp(block->block, index);
     slot->block = block;
     slot->tenant = block->tenant;
-    slot->scoreboard = g_renew(uint64_t, slot->scoreboard, launch->program->scoreboard_places);
+    g_aligned_free(slot->scoreboard);
+    slot->scoreboard = g_aligned_alloc(1, block->tenant->scoreboard_bytes, HOST_LINE_BYTES);
     slot->local_line = FIRST_LOCAL_LINE + (sm->number * config->sm.max_warps + first + index) * local_lines;
     WarpSet *watched = &slot->sub_core->watched;
     *watched = (*watched & ~(1U << slot->id)) | (WarpSet)(sm->hooks || block->tenant->trace) << slot->id;
@@ -96,7 +97,7 @@ static void make_youngest(IssueView *view, WarpId id)
 static void start_warp(Sm *sm, WarpSlot *slot, uint64_t now_cycle)
 {
     const TimedLaunch *launch = slot->tenant->launch;
-    memset(slot->scoreboard, 0, launch->program->scoreboard_places * sizeof(uint64_t));
+    memset(slot->scoreboard, 0, slot->tenant->scoreboard_bytes);
     make_youngest(&slot->sub_core->view, slot->id);
     slot->last_op = launch->grid->setup.program->entry;
     slot->charged_cycle = slot->waiting_since = now_cycle;
@@ -124,6 +125,8 @@ void blocks_start(Sm *sm, const BlockStart *start)
     if (!tenant->has_begun)
         welcome(sm, tenant);
     tenant->has_begun = true;
+    for (uint32_t i = 0; i < grid->warps_per_block; i++)
+        warm_slot(&sm->warps[start->berth.first_warp + i]);
     BlockSlot *block = grid->blocks_per_cluster == 1 ? fill_berth(&start->berth, start->block_number)
                                                      : tenant->blocks[start->berth.first_warp];
     block->live_warps = grid->warps_per_block;

@@ -177,6 +177,11 @@ static uint32_t wgmma_groups_place(const Program *program)
     return program->predicate_count + program->register_count + 1;
 }
 
+static bool uses_wgmma_groups(const Op *op)
+{
+    return op->opcode == OP_WGMMA || op->opcode == OP_WGMMA_COMMIT || op->opcode == OP_WGMMA_WAIT;
+}
+
 /* No queue holds as many wgmma as there are places for groups, so any older group has finished. */
 static void decode_tensor_op(const Config *config, const Program *program, const Op *op, TimedOp *timed)
 {
@@ -282,10 +287,12 @@ TimedProgram *timed_program_new(const Config *config, const Program *program)
     timed->op_count = program->op_count;
     timed->ops = g_new0(TimedOp, program->op_count);
     timed->wgmma_groups_place = wgmma_groups_place(program);
-    timed->scoreboard_places = timed->wgmma_groups_place + WGMMA_GROUPS + 1;
+    timed->scoreboard_places = timed->wgmma_groups_place;
     uint64_t code_bytes = 0;
     for (uint32_t i = 0; i < program->op_count; i++) {
         decode_op(config, program, &program->ops[i], &timed->ops[i]);
+        if (uses_wgmma_groups(&program->ops[i]))
+            timed->scoreboard_places = timed->wgmma_groups_place + WGMMA_GROUPS + 1;
         timed->ops[i].code_line = (uint32_t)(code_bytes / LINE_BYTES);
         code_bytes += (uint64_t)program->ops[i].weight * INSTRUCTION_BYTES;
     }

@@ -111,6 +111,9 @@ VECTORISED void digest_burst(Sm *sm, WarpSlot *slot, uint32_t step_count)
         last->digest.more = access + 1 < end && access[1].step == access->step;
     }
 
+    out++->digest = (Digest){ 0 }; /* so that the next one can always be looked at */
+    warm_l1_sets(sm, workbench->digests);
+
     size_t step_bytes = step_count * sizeof(Step),
            digest_bytes = (size_t)(out - workbench->digests) * sizeof(DigestWord);
     if (step_bytes + digest_bytes > slot->burst_capacity_bytes) {

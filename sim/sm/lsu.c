@@ -134,7 +134,6 @@ static void take_answer(void *owner, uint32_t number, uint64_t cycle)
             engine_take_answer(sm, number - ENGINE_TOKEN, cycle);
         return;
     }
-    host_prefetch(POOL_AT(&sm->tickets, Ticket, number), sizeof(Ticket));
     uint32_t place = pool_take(&sm->answers, sizeof(Answer));
     *POOL_AT(&sm->answers, Answer, place) = (Answer){ cycle, number };
 }
@@ -147,19 +146,21 @@ static void settle_answers(Sm *sm, uint64_t now_cycle)
         return;
     Answer *answers = POOL_AT(&sm->answers, Answer, 1);
     uint32_t complete = 0;
+    for (uint32_t i = 0; i < sm->answers.used; i++)
+        host_touch(POOL_AT(&sm->tickets, Ticket, answers[i].ticket), sizeof(Ticket));
     for (uint32_t i = 0; i < sm->answers.used; i++) {
         Ticket *ticket = POOL_AT(&sm->tickets, Ticket, answers[i].ticket);
         ticket->ready_cycle = MAX(ticket->ready_cycle, answers[i].cycle + sm->config->l1.hit_latency_cycles);
         if (--ticket->awaited)
             continue;
-        host_prefetch(ticket->slot, offsetof(WarpSlot, groups));
+        warm_slot(ticket->slot);
+        host_touch(&ticket->slot->memory_cycle, 1);
         answers[complete++] = answers[i];
     }
     for (uint32_t i = 0; i < complete; i++) {
         const Ticket *ticket = POOL_AT(&sm->tickets, Ticket, answers[i].ticket);
-        __builtin_prefetch(&ticket->slot->scoreboard[ticket->timed->results[0]]);
-        __builtin_prefetch(ticket->slot->scoreboard);
-        __builtin_prefetch(ticket->slot->next);
+        if (!ticket->is_write)
+            host_touch(ticket->slot->scoreboard, MIN(ticket->tenant->scoreboard_bytes, 4 * HOST_LINE_BYTES));
     }
     for (uint32_t i = 0; i < complete; i++)
         settle(sm, answers[i].ticket, now_cycle);
@@ -342,6 +343,7 @@ static G_GNUC_NO_INLINE void issue_accesses(Sm *sm, WarpSlot *slot, const TimedO
         ready_cycle = MAX(ready_cycle, cycle);
     }
     if (ticket) {
+        warm_l1_sets(sm, slot->next_digest);
         Ticket *open = POOL_AT(&sm->tickets, Ticket, ticket);
         open->ready_cycle = MAX(open->ready_cycle, ready_cycle);
         finish_part(sm, ticket, now_cycle);
@@ -446,9 +448,11 @@ void lsu_empty_l1(Sm *sm)
 void lsu_init(Sm *sm, Home gpu, const Home *page_homes)
 {
     sm->l1 = l1_new(&(L1Setup){ sm->config, sm->number, gpu, page_homes, take_answer, sm });
+    uint64_t *ring = sm->queue_cycles = g_new0(uint64_t, lsu_queue_places(sm->config));
     for (uint32_t i = 0; i < 2 * sm->config->sm.sub_cores; i++) {
         uint32_t depth = i % 2 ? sm->config->lsu.global_queue_depth : sm->config->lsu.queue_depth;
-        sm->sub_cores[i / 2].queues[i % 2] = (LsuQueue){ .depth = depth, .leave_cycles = g_new0(uint64_t, depth) };
+        sm->sub_cores[i / 2].queues[i % 2] = (LsuQueue){ .depth = depth, .leave_cycles = ring };
+        ring += depth;
     }
     sm->returns = g_array_new(false, false, sizeof(uint32_t));
     sm->backlog = g_array_new(false, false, sizeof(Backlogged));
@@ -457,8 +461,7 @@ void lsu_init(Sm *sm, Home gpu, const Home *page_homes)
 void lsu_destroy(Sm *sm)
 {
     l1_free(sm->l1);
-    for (uint32_t i = 0; i < 2 * sm->config->sm.sub_cores; i++)
-        g_free(sm->sub_cores[i / 2].queues[i % 2].leave_cycles);
+    g_free(sm->queue_cycles);
     g_array_unref(sm->backlog);
     g_free(sm->answers.items);
     g_array_unref(sm->returns);

@@ -68,7 +68,7 @@ void sm_free(Sm *sm)
     while (sm->tenants)
         tenant_free(sm->tenants);
     FOR_SLOTS (slot, sm) {
-        g_free(slot->scoreboard);
+        g_aligned_free(slot->scoreboard);
         g_free(slot->burst);
         g_free(slot->groups);
     }
@@ -88,41 +88,6 @@ void sm_attach(Sm *sm, Workbench *workbench)
     l1_attach(sm->l1, workbench->requests);
     FOR_TENANTS (tenant, sm)
         tenant->op_counters = tenant->launch->op_counters[workbench->thread];
-}
-
-/* All the other SMs have run since this one did, and pushed it out of the host's cache. Fetching the warps that will
- * issue, all at once, is several times faster than missing on each in turn. */
-static void prefetch_warps(const Sm *sm, uint64_t end_cycle)
-{
-    enum { MOST_SCOREBOARD_BYTES = 512 };
-    const WarpSlot *slots[MAX_SUB_CORES * SUB_CORE_MAX_WARPS];
-    uint32_t count = 0;
-    for (uint32_t i = 0; i < sm->config->sm.sub_cores; i++) {
-        if (sm->next_issue[i] >= soon(sm, end_cycle))
-            continue;
-        FOR_BITS (id, board_ready(&sm->sub_cores[i].board, soon(sm, end_cycle))) {
-            slots[count] = sm->sub_cores[i].warps[id];
-            host_prefetch(slots[count++], offsetof(WarpSlot, groups));
-        }
-    }
-    size_t scoreboard_bytes =
-        MIN(sm->tenants->launch->program->scoreboard_places * sizeof(uint64_t), MOST_SCOREBOARD_BYTES);
-    for (uint32_t i = 0; i < count; i++) {
-        if (slots[i]->state != SLOT_RUNS)
-            continue;
-        host_prefetch(slots[i]->next, 16 * sizeof(Step));
-        host_prefetch(slots[i]->scoreboard, scoreboard_bytes);
-        host_prefetch(slots[i]->next_digest, sizeof(DigestWord));
-    }
-}
-
-void sm_expect(const Sm *sm)
-{
-    host_prefetch(sm, sizeof(Sm));
-    if (!sm->tenants)
-        return;
-    host_prefetch(sm->tenants, offsetof(Tenant, account.counters.policy_counts));
-    host_prefetch(sm->sub_cores, sm->config->sm.sub_cores * sizeof(SubCore));
 }
 
 static Tenant *next_to_sample(const Sm *sm)
@@ -165,12 +130,13 @@ void sm_run(Sm *sm, const Packet *responses, uint32_t count, uint64_t start_cycl
 {
     if (!sm->tenants)
         return;
+    warm_sub_cores(sm);
     if (start_cycle - sm->base_cycle >= REBASE_CYCLES)
         issue_rebase(sm, start_cycle);
     lsu_receive(sm, responses, count, start_cycle);
     for (uint32_t i = 0; sm->window_waiters && i < sm->used_slots; i++)
         slot_resume(sm, &sm->warps[i], start_cycle);
-    prefetch_warps(sm, end_cycle);
+    warm_warps(sm, end_cycle);
     run_cycles(sm, start_cycle, end_cycle);
     l1_flush_writes(sm->l1);
     FOR_TENANTS (tenant, sm) {

@@ -4,6 +4,7 @@
 
 #include "isa/async.h"
 #include "isa/exec/async/jobs.h"
+#include "isa/host_cache.h"
 #include "sim/memory/constant_cache.h"
 #include "sim/memory/l1.h"
 #include "sim/memory/pool.h"
@@ -142,7 +143,7 @@ struct Workbench {
     Burst burst;
     Step steps[BURST_STEPS];
     BankMemo bank_memos[BANK_MEMOS];                          /* by op */
-    DigestWord digests[BURST_ACCESSES * 4 * (1 + WARP_SIZE)]; /* a wide local access has one for each of its words */
+    DigestWord digests[BURST_ACCESSES * 4 * (1 + WARP_SIZE) + 1]; /* a wide local access has one for each of its words */
     uint32_t thread;
     Outbox requests;
     News news;
@@ -165,6 +166,7 @@ struct Tenant {
     GArray *trace;            /* of TracedIssue; NULL unless this SM is traced */
     TracedIssue *next_issues; /* by warp slot: the wait so far */
     uint32_t fetched_ops;     /* those before this one need no look in the instruction cache */
+    uint32_t scoreboard_bytes;
     const TimedLaunch *launch;
     Sm *sm;
     Tenant *next;
@@ -198,6 +200,7 @@ struct Sm {
     /* The load/store unit. */
     uint64_t lsu_free_cycle;
     L1 *l1;
+    uint64_t *queue_cycles; /* the rings of all the LsuQueues */
     Pool tickets;
     Pool answers;    /* that came as this window began, in their order */
     GArray *returns; /* tickets of loads whose data has come, and has yet to pass the banks */
@@ -260,6 +263,19 @@ void slot_resume(Sm *sm, WarpSlot *slot, uint64_t now_cycle);
 /* One of its memory instructions is done. */
 void slot_memory_done(Sm *sm, WarpSlot *slot, uint64_t now_cycle);
 
+/* warm.c */
+void warm_sub_cores(const Sm *sm);
+/* Those that will be ready before this cycle; and those of a block that a barrier has let go. */
+void warm_warps(const Sm *sm, uint64_t end_cycle);
+void warm_released(const BlockSlot *block, uint32_t warps);
+void warm_l1_sets(const Sm *sm, const DigestWord *next);
+
+static inline void warm_slot(const WarpSlot *slot)
+{
+    host_touch(&slot->next, 1);
+    host_touch(&slot->tenant, 1);
+}
+
 /* tenant.c. Counts its resident warps up to this cycle. */
 void tenant_count_residents(Tenant *tenant, uint64_t cycle);
 /* Charges each of its warps up to this cycle, and logs what has been charged since the last time. */
@@ -312,6 +328,11 @@ uint64_t tensor_issue(Sm *sm, WarpSlot *slot, const TimedOp *timed, uint64_t now
 uint64_t tensor_wgmma_operands(const WarpSlot *slot, const TimedOp *timed);
 
 /* lsu.c */
+static inline uint32_t lsu_queue_places(const Config *config)
+{
+    return config->sm.sub_cores * (config->lsu.queue_depth + config->lsu.global_queue_depth);
+}
+
 void lsu_init(Sm *sm, Home gpu, const Home *page_homes);
 void lsu_destroy(Sm *sm);
 void lsu_empty_l1(Sm *sm);

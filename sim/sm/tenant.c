@@ -7,6 +7,7 @@ Tenant *tenant_new(Sm *sm, const TimedLaunch *launch)
     Tenant *tenant = g_new0(Tenant, 1);
     tenant->ops = launch->program->ops;
     tenant->op_counters = launch->op_counters[sm->workbench->thread];
+    tenant->scoreboard_bytes = launch->program->scoreboard_places * sizeof(uint64_t);
     tenant->launch = launch;
     tenant->sm = sm;
     tenant->core = core_new(sm->number, false);
@@ -71,7 +72,7 @@ void tenant_count_residents(Tenant *tenant, uint64_t cycle)
 void tenant_sample_stalls(Tenant *tenant, uint64_t cycle)
 {
     FOR_SLOTS (slot, tenant->sm)
-        host_prefetch(slot, offsetof(WarpSlot, groups));
+        warm_slot(slot);
     FOR_SLOTS (slot, tenant->sm)
         if (slot->state != SLOT_EMPTY && slot->tenant == tenant)
             stalls_charge_until(slot, cycle);

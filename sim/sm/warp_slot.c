@@ -86,11 +86,12 @@ static uint64_t arrive(Sm *sm, const Op *op, uint64_t now_cycle)
 void slot_refill(Sm *sm, WarpSlot *slot, uint64_t now_cycle)
 {
     uint64_t release_cycle = arrive(sm, slot->tenant->ops[slot->last_op].op, now_cycle);
-    for (uint32_t released = take_burst(sm, slot, now_cycle); released;) {
+    uint32_t released = take_burst(sm, slot, now_cycle);
+    if (released)
+        warm_released(slot->block, released);
+    while (released) {
         WarpSlot *waiter = &slot->block->warps[__builtin_ctz(released)];
         released &= released - 1;
-        if (released)
-            host_prefetch(&slot->block->warps[__builtin_ctz(released)], offsetof(WarpSlot, groups));
         waiter->hold_cycle = release_cycle;
         released |= take_burst(sm, waiter, now_cycle);
     }

@@ -27,12 +27,10 @@ static void take_cache_hints(Builder *b, Access *access)
         access->op.flags |= FLAG_STRONG | FLAG_BYPASS_L1;
     if (take_modifier(b, "cg"))
         access->op.flags |= FLAG_BYPASS_L1;
-    if (take_modifier(b, is_load ? "cs|lu|L1::evict_first|L1::no_allocate" : "cs|L1::evict_first|L1::no_allocate"))
-        access->op.flags |= FLAG_STREAMING;
     if (is_load && (take_modifier(b, "nc") || instruction_is(b, "ldu")))
         access->op.flags |= FLAG_READ_ONLY;
-    take_modifier(b, is_load ? "ca" : "wb|wt");
-    take_modifier(b, "L1::evict_normal|L1::evict_unchanged|L1::evict_last");
+    take_modifier(b, is_load ? "ca|cs|lu" : "wb|wt|cs");
+    take_modifier(b, "L1::evict_first|L1::no_allocate|L1::evict_normal|L1::evict_unchanged|L1::evict_last");
     take_modifier(b, "L2::evict_normal|L2::evict_first|L2::evict_last");
     if (is_load)
         take_modifier(b, "L2::64B|L2::128B|L2::256B");
