@@ -214,6 +214,7 @@ struct Sm {
     uint32_t used_slots;     /* those after them have never had a warp */
     uint32_t window_waiters; /* warps that SLOT_AWAITS_WINDOW or SLOT_AT_FENCE */
     uint32_t resident_warps;
+    uint64_t barrier_free_cycle; /* when it has counted all the arrivals so far */
     uint64_t fetched_lines;
     Ticks fetch_free;
     uint64_t launch_cycle; /* when the last warp to start had its first instruction */
