@@ -94,18 +94,17 @@ static bool offer(Dispatcher *dispatcher, Run *run, uint32_t sm, uint64_t cycle)
     return true;
 }
 
-/* One block for each SM, taking one SM of each GPC in turn, so that a small grid is spread over the chip. With
- * `only_empty`, SMs that have blocks are left out. False if none was taken. */
+/* One block for each SM in turn, so that neighbouring blocks share a GPC, as on an H100. Too few for all are spread
+ * evenly. With `only_empty`, SMs that have blocks are left out. False if none was taken. */
 static bool deal_round(Dispatcher *dispatcher, Run *run, uint64_t cycle, bool only_empty)
 {
-    const Config *config = dispatcher->config;
+    uint32_t sms = dispatcher->config->gpu.sms;
+    uint64_t first = run->split.timed_started, count = MIN(run->split.timed_count - first, sms);
     bool taken = false;
-    for (uint32_t index = 0; index * config->gpu.gpcs < config->gpu.sms; index++) {
-        for (uint32_t gpc = 0; gpc < config->gpu.gpcs; gpc++) {
-            uint32_t sm = gpc_first_sm(config, gpc) + index;
-            if (sm < gpc_first_sm(config, gpc + 1) && !(only_empty && dispatcher->rooms[sm].blocks))
-                taken |= offer(dispatcher, run, sm, cycle);
-        }
+    for (uint32_t sm = 0; sm < sms; sm++) {
+        bool is_due = (run->split.timed_started - first) * sms < (sm + 1) * count;
+        if (is_due && !(only_empty && dispatcher->rooms[sm].blocks))
+            taken |= offer(dispatcher, run, sm, cycle);
     }
     return taken;
 }

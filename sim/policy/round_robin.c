@@ -1,41 +1,43 @@
-/* Round-robin placement: one block for each SM, taking one SM of each GPC in turn, and round again. A launch's first
- * round leaves out the SMs that have blocks. The dispatcher has the same rule inline, and uses that for this name. */
+/* Round-robin placement: one block for each SM in turn, and round again; too few for all are spread evenly. A launch's
+ * first round leaves out the SMs that have blocks. The dispatcher has the same rule inline, and uses that for this name.
+ */
 #include "sim/policy/policy.h"
 
 typedef struct {
-    uint64_t launch;
-    uint32_t next_turn;
-    bool is_first_round;
-} Dealer;
+    uint64_t launch, first_block, count;
+    uint32_t next_sm;
+    bool is_first;
+} Round;
 
-/* A GPC's SMs have consecutive numbers. All GPCs' first SMs have their turns, then their second, and so on. */
-static uint32_t first_from(const PolicyUnit *dispatcher, const PolicyRoom *rooms, Dealer *dealer)
+static Round new_round(const PolicyUnit *dispatcher, const PolicyPlacement *placement, bool is_first)
 {
-    uint32_t first = NO_SM, first_turn = UINT32_MAX;
-    for (uint32_t sm = 0, index = 0; sm < dispatcher->sms; sm++) {
-        index = sm && rooms[sm].gpc == rooms[sm - 1].gpc ? index + 1 : 0;
-        uint32_t turn = index * dispatcher->sms + rooms[sm].gpc;
-        if (turn >= dealer->next_turn && turn < first_turn && rooms[sm].room &&
-            !(dealer->is_first_round && rooms[sm].blocks)) {
-            first = sm;
-            first_turn = turn;
-        }
+    uint64_t left = placement->launch->blocks - placement->block;
+    return (Round){ placement->launch->number, placement->block, left < dispatcher->sms ? left : dispatcher->sms, 0,
+                    is_first };
+}
+
+static uint32_t next_in_round(const PolicyUnit *dispatcher, const PolicyPlacement *placement, Round *round)
+{
+    while (round->next_sm < dispatcher->sms) {
+        const PolicyRoom *room = &placement->rooms[round->next_sm++];
+        bool is_due = (placement->block - round->first_block) * dispatcher->sms < round->next_sm * round->count;
+        if (is_due && room->room && !(round->is_first && room->blocks))
+            return round->next_sm - 1;
     }
-    dealer->next_turn = first_turn + 1;
-    return first;
+    return NO_SM;
 }
 
 static uint32_t place_block(PolicyUnit *dispatcher, const PolicyPlacement *placement)
 {
-    Dealer *dealer = dispatcher->state;
-    if (dealer->launch != placement->launch->number)
-        *dealer = (Dealer){ placement->launch->number, 0, true };
-    uint32_t sm = first_from(dispatcher, placement->rooms, dealer);
+    Round *round = dispatcher->state;
+    if (round->launch != placement->launch->number)
+        *round = new_round(dispatcher, placement, true);
+    uint32_t sm = next_in_round(dispatcher, placement, round);
     if (sm != NO_SM)
         return sm;
-    *dealer = (Dealer){ placement->launch->number, 0, false };
-    return first_from(dispatcher, placement->rooms, dealer);
+    *round = new_round(dispatcher, placement, false);
+    return next_in_round(dispatcher, placement, round);
 }
 
-POLICY(.name = "round-robin", .help = "each SM in turn, across the GPCs", .state_bytes = sizeof(Dealer),
+POLICY(.name = "round-robin", .help = "each SM in turn", .state_bytes = sizeof(Round),
        .place_block = place_block);
