@@ -216,7 +216,31 @@ typedef struct {
     uint32_t hurdle;        /* the op that it was last seen to wait for, plus one */
     int32_t registers;      /* live after it, if all the ops left keep their order */
     bool placed;
+    bool follows_load;  /* it depends on one that may miss */
+    bool is_early_load; /* it is such a load, and follows none */
+    bool leads_to_load; /* it is an early load, or one depends on it */
 } Slot;
+
+/* Returns the registers that the early loads need. */
+static int32_t mark_loads(const Window *window, Slot *slots)
+{
+    int32_t registers = 0;
+    for (uint32_t index = 0; index < window->count; index++) {
+        const Node *node = &window->nodes[index];
+        for (uint32_t i = node->first_dependence; i < node->dependence_end; i++) {
+            const Slot *from = &slots[dependence_at(window, i).from];
+            slots[index].follows_load |= from->follows_load || from->is_early_load;
+        }
+        slots[index].is_early_load = !slots[index].follows_load && node->births && may_miss(node->instr);
+        registers += slots[index].is_early_load ? (int32_t)node->births : 0;
+    }
+    for (uint32_t index = window->count; index--;) {
+        slots[index].leads_to_load |= slots[index].is_early_load;
+        for (uint32_t i = window->nodes[index].first_dependence; i < window->nodes[index].dependence_end; i++)
+            slots[dependence_at(window, i).from].leads_to_load |= slots[index].leads_to_load;
+    }
+    return registers;
+}
 
 static void measure(const Window *window, Slot *slots)
 {
@@ -259,6 +283,7 @@ static inline bool is_ready(const Window *window, Slot *slots, uint32_t index)
 typedef struct {
     int32_t registers;
     bool has_spilled;
+    int32_t promised; /* to the early loads that are not placed yet: other ops cannot jump the queue with these */
 } Target;
 
 /* In code that spills, ptxas leaves a load from shared memory next to its use, whatever is free. */
@@ -283,8 +308,8 @@ static uint32_t pick(const Window *window, Slot *slots, uint32_t oldest, uint32_
             uint32_t best_start = MAX(slots[best].ready_cycle, now_cycle);
             bool is_better =
                 start < best_start || (start == best_start && slots[i].height_cycles > slots[best].height_cycles);
-            if (is_better &&
-                growth(window, &window->nodes[i]) <= spare_registers(target, window->nodes[i].instr, most_live))
+            int32_t taken = most_live + (slots[i].leads_to_load ? 0 : target->promised);
+            if (is_better && growth(window, &window->nodes[i]) <= spare_registers(target, window->nodes[i].instr, taken))
                 best = i;
         }
         most_live = MAX(most_live, slots[i].registers);
@@ -309,13 +334,16 @@ static void hide_latency(Window *window, uint32_t *order, void *context)
 {
     Slot slots[MAX_WINDOW_OPS];
     measure(window, slots);
+    Target *target = context;
+    target->promised = target->has_spilled ? 0 : mark_loads(window, slots);
     uint32_t oldest = 0;
     uint32_t now_cycle = 0;
     int32_t live = (int32_t)window->registers_at_start;
     for (uint32_t count = 0; count < window->count; count++) {
         while (slots[oldest].placed)
             oldest++;
-        uint32_t index = order[count] = pick(window, slots, oldest, now_cycle, live, context);
+        uint32_t index = order[count] = pick(window, slots, oldest, now_cycle, live, target);
+        target->promised -= slots[index].is_early_load ? (int32_t)window->nodes[index].births : 0;
         live += growth(window, &window->nodes[index]);
         account_for_jump(window, slots, oldest, index);
         slots[index].placed = true;
@@ -327,7 +355,7 @@ static void hide_latency(Window *window, uint32_t *order, void *context)
 void schedule_reloads(Function *function, uint32_t registers)
 {
     g_auto(Liveness) live = find_liveness(function);
-    reorder_windows(function, &live, hide_latency, &(Target){ (int32_t)registers, true });
+    reorder_windows(function, &live, hide_latency, &(Target){ (int32_t)registers, true, 0 });
 }
 
 void schedule(Function *function)
@@ -336,5 +364,5 @@ void schedule(Function *function)
     g_auto(Liveness) live = find_liveness(function);
     reorder_windows(function, &live, sink_values, &peak);
     reorder_windows(function, &live, hide_latency,
-                    &(Target){ (int32_t)register_target(function, (uint32_t)peak), false });
+                    &(Target){ (int32_t)register_target(function, (uint32_t)peak), false, 0 });
 }

@@ -46,8 +46,7 @@ uint32_t result_latency_cycles(const Function *function, const Instr *instr)
 {
     enum { MISS_FACTOR = 12 }; /* a guess at what ptxas assumes: an L2 hit, near enough */
     uint32_t cycles = function->lowering->options->latency_cycles[instr->op.pipe] * instr->op.weight;
-    bool may_miss = instr->op.pipe == PIPE_LSU && instr->op.access_bytes && instr->op.space <= SPACE_GLOBAL;
-    return may_miss ? cycles * MISS_FACTOR : cycles;
+    return may_miss(instr) ? cycles * MISS_FACTOR : cycles;
 }
 
 static void note_read(Walk *walk, Value value, uint32_t node)

@@ -41,6 +41,11 @@ typedef void WindowVisitor(Window *window, uint32_t *order, void *context);
 /* Leaves the liveness as it is. */
 void reorder_windows(Function *function, const Liveness *live, WindowVisitor *visit, void *context);
 
+static inline bool may_miss(const Instr *instr)
+{
+    return instr->op.pipe == PIPE_LSU && instr->op.access_bytes && instr->op.space <= SPACE_GLOBAL;
+}
+
 uint32_t result_latency_cycles(const Function *function, const Instr *instr);
 
 static inline Dependence dependence_at(const Window *window, uint32_t index)
