@@ -117,7 +117,7 @@ const Benchmark benchmarks[] = {
     { "dram_page_latency", NULL, "the same, each in another page of 2 MiB", BLOCK(LATENCY, walk, 1, 448, 1, 2 * MIB + SCATTER_BYTES) },
     { "dram_next_sector", NULL, "a miss, then the next sector", BLOCK(LATENCY, walk_pairs, 1, 256, 1, SCATTER_BYTES, 32) },
     { "dram_next_half_line", NULL, "a miss, then the line's other half", BLOCK(LATENCY, walk_pairs, 1, 256, 1, SCATTER_BYTES, 64) },
-    { "sm_misses", NULL, "one SM reads random words of DRAM", BLOCK(BANDWIDTH, read4, 32, 4, 1, 32, 512 * MIB, 1) },
+    { "sm_misses", "l1.max_misses", "one SM reads random words of DRAM", BLOCK(BANDWIDTH, read4, 32, 4, 1, 32, 512 * MIB, 1) },
     { "dram_random_read", "dram.trrd_ns", "all SMs read random pieces of 64 bytes", ALL_DRAM(read16, 1, 4, 64, 1024 * MIB, 1) },
     { "dram_read", "dram.refresh_percent", "all SMs read DRAM", ALL_DRAM(read16, 8, 32, 512, 512 * MIB) },
     { "dram_light_read", NULL, "the same with 4 warps an SM: latency under load", GRID(1, BANDWIDTH, read16, 4, 16, 32, 512, 512 * MIB) },

@@ -153,6 +153,8 @@ static bool calibrate(const CalibrateWords *given, const PtxModule *kernels, cha
 {
     if (given->output && given->overrides)
         return input_error(error, "--set", "it is for comparing, without --output; put the value in a config instead");
+    if (!check_writable(given->output, error) || !check_writable(given->save, error))
+        return false;
     g_autoptr(json_t) survey = check_patterns(patterns, error) ? get_survey(given, kernels, error) : NULL;
     g_autofree char *saved = survey && given->save ? json_format(survey) : NULL;
     if (!survey || (saved && !save_file(given->save, saved, -1, error)))

@@ -28,7 +28,7 @@ typedef struct {
 /* A ring of writes, the oldest first. */
 typedef struct {
     Line lines[MAX_WRITE_BUFFER_LINES]; /* as tags, and 0 where there is none */
-    uint32_t oldest, count;
+    uint32_t oldest, count, sectors;
     Request writes[MAX_WRITE_BUFFER_LINES];
 } WriteBuffer;
 
@@ -196,10 +196,16 @@ static inline void send_write(L1 *l1, Request write)
     send(l1, write.packet, write.counters);
 }
 
+static inline uint32_t sectors_of(WordMask words)
+{
+    return sector_count(touched_sectors(words));
+}
+
 static inline void send_oldest_write(L1 *l1)
 {
     WriteBuffer *buffer = &l1->buffer;
     send_write(l1, buffer->writes[buffer->oldest]);
+    buffer->sectors -= sectors_of(buffer->writes[buffer->oldest].words);
     buffer->lines[buffer->oldest] = 0;
     buffer->oldest = (buffer->oldest + 1) % MAX_WRITE_BUFFER_LINES;
     buffer->count--;
@@ -211,12 +217,18 @@ void l1_flush_writes(L1 *l1)
         send_oldest_write(l1);
 }
 
+static inline void make_buffer_room(L1 *l1, uint32_t sectors)
+{
+    while (l1->buffer.count && l1->buffer.sectors + sectors > l1->setup.config->l1.write_buffer_sectors)
+        send_oldest_write(l1);
+}
+
 static inline void hold_write(L1 *l1, Request write)
 {
     WriteBuffer *buffer = &l1->buffer;
-    if (buffer->count == l1->setup.config->l1.write_buffer_lines)
-        send_oldest_write(l1);
+    make_buffer_room(l1, sectors_of(write.words));
     uint32_t place = (buffer->oldest + buffer->count++) % MAX_WRITE_BUFFER_LINES;
+    buffer->sectors += sectors_of(write.words);
     buffer->lines[place] = cache_tag(write.packet.line);
     buffer->writes[place] = write;
 }
@@ -230,8 +242,10 @@ static inline bool joins_held_write(L1 *l1, const L1Access *access, LineAccess w
         return false;
     Request *write = &l1->buffer.writes[found - 1];
     write->is_ragged = write->words & wanted.words ? false : write->is_ragged || access->is_ragged;
+    l1->buffer.sectors += sectors_of(write->words | wanted.words) - sectors_of(write->words);
     write->words |= wanted.words;
     write->packet.cycle = MAX(write->packet.cycle, access->cycle);
+    make_buffer_room(l1, 0);
     return true;
 }
 
@@ -313,7 +327,7 @@ static inline void write_line(L1 *l1, L1Access *access, LineAccess wanted)
         return;
     Request write = { address(l1, access, wanted.line, 0, add_waiter(l1, access, NULL)), &access->account->counters,
                       wanted.words, access->is_ragged };
-    if ((~wanted.words || access->is_ragged) && !access->bypass && l1->setup.config->l1.write_buffer_lines)
+    if ((~wanted.words || access->is_ragged) && !access->bypass && l1->setup.config->l1.write_buffer_sectors)
         hold_write(l1, write);
     else
         send_write(l1, write);

@@ -1,5 +1,6 @@
 /* Round-robin placement: one block for each SM in turn, and round again; too few for all are spread evenly. A launch's
- * first round leaves out the SMs that have blocks. The dispatcher has the same rule inline, and uses that for this name.
+ * first round leaves out the SMs that have blocks. The dispatcher has the same rule inline, and uses that for this
+ * name.
  */
 #include "sim/policy/policy.h"
 
@@ -39,5 +40,4 @@ static uint32_t place_block(PolicyUnit *dispatcher, const PolicyPlacement *place
     return next_in_round(dispatcher, placement, round);
 }
 
-POLICY(.name = "round-robin", .help = "each SM in turn", .state_bytes = sizeof(Round),
-       .place_block = place_block);
+POLICY(.name = "round-robin", .help = "each SM in turn", .state_bytes = sizeof(Round), .place_block = place_block);

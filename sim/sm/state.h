@@ -142,8 +142,9 @@ struct SubCore {
 struct Workbench {
     Burst burst;
     Step steps[BURST_STEPS];
-    BankMemo bank_memos[BANK_MEMOS];                          /* by op */
-    DigestWord digests[BURST_ACCESSES * 4 * (1 + WARP_SIZE) + 1]; /* a wide local access has one for each of its words */
+    BankMemo bank_memos[BANK_MEMOS]; /* by op */
+    DigestWord
+        digests[BURST_ACCESSES * 4 * (1 + WARP_SIZE) + 1]; /* a wide local access has one for each of its words */
     uint32_t thread;
     Outbox requests;
     News news;

@@ -287,7 +287,7 @@ static const struct {
     { "--vary l1.ways=2 --no-db a.ptx", "--no-db" },
     { "--vary l1.ways=2 --no-wait a.ptx", "go with --slurm" },
     { "--vary l1.ways=2 --db no/such.db a.ptx", "cannot make the sweep's folder" },
-    { "--vary l1.ways=2 --db a.launch a.ptx", "not a database" },
+    { "--vary l1.ways=2 --db a.launch a.ptx", "not a gpusim database" },
     { "--vary l1.ways=2 --metric cylces a.ptx", "did you mean 'cycles'" },
     { "--slurm-job .", "this is none" },
 };

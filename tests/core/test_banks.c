@@ -131,7 +131,7 @@ START_TEST(test_constant_addresses_take_turns)
                          .body = body };
     Config config = bench_config(NULL, NULL);
     assert_within_percent(bench_cycles_each(setup, "ld.const.u32 %r0, [%r0];"),
-                          config.constant.hit_latency_cycles + (distinct - 1) * config.constant.interval_cycles, 1);
+                          config.constant.hit_latency_cycles + (distinct - 1) * config.constant.replay_cycles, 1);
 }
 END_TEST
 

@@ -63,7 +63,7 @@ START_TEST(test_local_memory_is_interleaved)
         const Counters *counters = &bench->result.counters;
         ck_assert_uint_eq(counters->local_store_sectors, stride ? 32 : 4);
         ck_assert_uint_eq(counters->local_load_sectors, stride ? 32 : 4);
-        ck_assert_uint_eq(counters->local_load_hits, stride ? 0 : 4); /* only a sector written whole is valid */
+        ck_assert_uint_eq(counters->local_load_hits, stride ? 32 : 4); /* L1 keeps even part of a sector */
         ck_assert_uint_eq(bench->data[31], 31);
     }
 }
@@ -190,20 +190,41 @@ START_TEST(test_warm_and_cold)
 }
 END_TEST
 
-/* Stores fetch nothing, and reach DRAM only when L2 needs their place. Some may still be in DRAM's queues. */
+/* Stores fetch nothing, and reach DRAM only when L2 can keep no more dirty. Some may still be in DRAM's queues. */
+static const uint32_t dirty_ways[] = { 16, 4 };
+
 START_TEST(test_write_back)
 {
-    enum { L2_BYTES = 256 << 10 };
+    uint32_t kept_bytes = (16 << 10) * dirty_ways[_i];
+    g_autofree char *settings =
+        g_strdup_printf(ONE_SLICE "l2.size_kib=256 l2.ways=16 l2.dirty_ways=%u", dirty_ways[_i]);
     g_autoptr(Bench) bench = bench_run((BenchSetup){ .body = "st.global.u32 [%own], %t;",
                                                      .blocks = MIB / 4096,
                                                      .threads = 1024,
                                                      .data_bytes = MIB,
-                                                     .settings = ONE_SLICE "l2.size_kib=256" });
+                                                     .settings = settings });
     const Counters *counters = &bench->result.counters;
     ck_assert_uint_eq(counters->dram_read_bytes, 0);
-    ck_assert_uint_le(counters->dram_write_bytes, MIB - L2_BYTES);
+    ck_assert_uint_le(counters->dram_write_bytes, MIB - kept_bytes);
     ck_assert_uint_ge(counters->dram_write_bytes,
-                      MIB - L2_BYTES - 2 * bench->config.dram.pseudo_channels * bench->config.dram.queue_depth * LINE);
+                      MIB - kept_bytes -
+                          2 * bench->config.dram.pseudo_channels * bench->config.dram.queue_depth * LINE);
+}
+END_TEST
+
+/* Each lane stores the eight words of a sector, one at a time. On an H100, L2 counts each sector once for up to 24
+ * lanes, and each store for 32. */
+static const struct {
+    uint32_t lanes, sectors;
+} joined_stores[] = { { 1, 1 }, { 24, 24 }, { 32, 8 * 32 } };
+
+START_TEST(test_stores_join)
+{
+    g_autoptr(GString) body = g_string_new("mad.wide.u32 %d0, %t, 128, %data;");
+    for (uint32_t word = 0; word < 8; word++)
+        g_string_append_printf(body, "st.global.u32 [%%d0+%u], %%t;", 4 * word);
+    g_autoptr(Bench) bench = bench_run((BenchSetup){ .body = body->str, .threads = joined_stores[_i].lanes });
+    ck_assert_uint_eq(bench->result.counters.l2_write_sectors, joined_stores[_i].sectors);
 }
 END_TEST
 
@@ -213,7 +234,7 @@ static const uint32_t partial_ways[] = { 16, 8, 2 };
 START_TEST(test_partial_write_back)
 {
     g_autofree char *settings =
-        g_strdup_printf(ONE_SLICE "l2.size_kib=256 l2.ways=16 l2.partial_ways=%u", partial_ways[_i]);
+        g_strdup_printf(ONE_SLICE "l2.size_kib=256 l2.ways=16 l2.dirty_ways=16 l2.partial_ways=%u", partial_ways[_i]);
     g_autoptr(Bench) bench =
         bench_run((BenchSetup){ .body = "mad.wide.u32 %d0, %i, 32, %data; st.global.u32 [%d0], %t;",
                                 .blocks = MIB / SECTOR / 1024,
@@ -239,6 +260,18 @@ START_TEST(test_atomics_on_one_address)
 }
 END_TEST
 
+/* Where the lowering cannot know that the lanes share a word, each of those on one goes in a request of its own. */
+START_TEST(test_atomics_that_collide)
+{
+    uint32_t words = 1U << _i;
+    g_autoptr(Bench) bench = bench_run(
+        (BenchSetup){ .body = "rem.u32 %r0, %t, %n; mad.wide.u32 %d0, %r0, 4, %data; red.global.add.u32 [%d0], 1;",
+                      .argument = words });
+    ck_assert_uint_eq(bench->data[0], 32 / words);
+    ck_assert_uint_eq(bench->result.counters.l2_atomic_requests, 32 / words);
+}
+END_TEST
+
 /* Another line size would have to take effect everywhere, so it is refused. */
 START_TEST(test_other_line_size)
 {
@@ -260,7 +293,9 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, test_shared_memory_shrinks_l1);
     tcase_add_loop_test(tests, test_misses_merge, 0, 2);
     tcase_add_loop_test(tests, test_warm_and_cold, 0, 2);
-    tcase_add_test(tests, test_write_back);
+    ADD_TABLE_TEST(tests, test_write_back, dirty_ways);
+    tcase_add_loop_test(tests, test_atomics_that_collide, 0, 6);
+    ADD_TABLE_TEST(tests, test_stores_join, joined_stores);
     ADD_TABLE_TEST(tests, test_partial_write_back, partial_ways);
     ADD_TABLE_TEST(tests, test_atomics_on_one_address, additions);
     tcase_add_test(tests, test_other_line_size);

@@ -213,7 +213,7 @@ START_TEST(test_atomic_rate)
     enum { WARPS = 32 };
     BenchSetup setup = { .body = "and.b32 %r1, %t, 31; setp.eq.u32 %p0, %r1, 0;",
                          .threads = 32 * WARPS,
-                         .settings = "l2.atomic_l2_cycles=20 l2.clock_mhz=1000 sm.clock_mhz=2000" };
+                         .settings = "l2.partial_atomic_l2_cycles=20 l2.clock_mhz=1000 sm.clock_mhz=2000" };
     assert_within_percent(bench_cycles_each(setup, "@%p0 red.global.xor.b32 [%data], %t;"), WARPS * 20 * 2, 2);
 }
 END_TEST

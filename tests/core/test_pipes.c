@@ -87,6 +87,11 @@ static const struct {
     { "bar.sync 0; st.shared.u32 [shared], %t;", "sm.barrier_cycles" },
     { "membar.cta; st.shared.u32 [shared], %t;", "sm.block_fence_cycles" },
     { "setp.ne.u32 %p0, %r0, -1; @%p0 ld.shared.u32 %r0, [%r1];", "sm.guard_latency_cycles" },
+    { "setp.ne.u32 %p0, %r0, 0; bar.red.popc.u32 %r0, 0, %p0;", "sm.barrier_result_cycles" },
+    { "redux.sync.add.u32 %r0, %r0, -1; xor.b32 %r0, %r0, %t;", "pipes.reduce_latency_cycles" },
+    { "{ setp.lt.u32 %p0, %t, 7; @%p0 bra over; activemask.b32 %r2; st.shared.u32 [%r1], %r2; over: }",
+      "sm.diverge_cycles" },
+    { "mad.lo.u32 %r2, %t, 8, 1024; atom.shared.add.u64 %d0, [%r2], %d0;", "shared.swap_loop_cycles" },
 };
 
 START_TEST(test_delay)
@@ -95,7 +100,7 @@ START_TEST(test_delay)
     for (uint32_t i = 0; i < 2; i++) {
         g_autofree char *settings = g_strdup_printf("%s=%u", delays[_i].key, 50 + 10 * i);
         BenchSetup setup = { .body = "mov.u32 %r1, shared; mad.lo.u32 %r1, %t, 4, %r1;",
-                             .shared_bytes = 128,
+                             .shared_bytes = 256,
                              .settings = settings };
         cycles[i] = bench_cycles_each(setup, delays[_i].statement);
     }

@@ -11,12 +11,10 @@ static const struct {
     const char *preset, *benchmark;
     double worst;
 } departures[] = {
-    { "turing", "fp64_latency", 0.2 },       { "hopper", "special_rate", 0.8 },
-    { "hopper", "priority", 0.15 },          { "hopper", "constant_warp_rate", 0.35 },
-    { "hopper", "l1_tag_rate", 0.2 },        { "hopper", "l1_stride_12_rate", 0.2 },
-    { "hopper", "l1_stride_128_rate", 0.2 }, { "hopper", "load_after_store", 20 },
-
-    { "hopper", "warp_launch", 0.15 },       { "hopper", "large_block_turnaround", 0.2 },
+    { "turing", "fp64_latency", 0.2 },      { "hopper", "special_rate", 0.8 },
+    { "hopper", "priority", 0.15 },         { "hopper", "l1_tag_rate", 0.2 },
+    { "hopper", "l1_stride_12_rate", 0.2 }, { "hopper", "l1_stride_128_rate", 0.2 },
+    { "hopper", "warp_launch", 0.15 },      { "hopper", "large_block_turnaround", 0.2 },
 };
 
 static double simulate(Config *config, const char *preset, const char *name)

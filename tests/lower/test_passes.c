@@ -25,6 +25,10 @@
     ".local .align 16 .b8 array[" bytes "]; st.local.v4.b32 [array], {%r1, %r2, %r3, %r4}; mov.b64 %d4, array; "       \
     "mad.wide.u32 %d4, %r5, 4, %d4; "
 #define INDEXED "ld.local.b32 %r0, [%d4];" OUT_R
+#define RUNNING_SUM                                                                                                    \
+    "ld.global.nc.f32 %f5, [%d1]; add.f32 %f0, %f0, %f5; st.global.f32 [%d2], %f0; mad.wide.s32 %d1, %r5, 4, %d1; "    \
+    "mad.wide.s32 %d2, %r5, 8, %d2; "
+#define RUNNING_SUM4 RUNNING_SUM RUNNING_SUM RUNNING_SUM RUNNING_SUM
 #define FMA16 FMA4 FMA4 FMA4 FMA4
 
 /* How many ops match a regular expression. */
@@ -195,6 +199,13 @@ static const struct {
     { "bar.sync 0; ld.global.f32 %f0, [%out+68];" OUT_F, "bar.*ld.global r" },
     { "mov.b32 %r7, %clock; ex2.approx.ftz.f32 %f0, %f1; mov.b32 %r8, %clock; sub.s32 %r0, %r8, %r7;" OUT_F OUT_R,
       "cs2r.*mufu.*cs2r" },
+    /* Sixteen loads all go before their first use, though the stores' addresses would like their registers. */
+    { "mov.f32 %f0, 0.0; mov.b64 %d1, %out; mov.b64 %d2, %out;" RUNNING_SUM4 RUNNING_SUM4 RUNNING_SUM4 RUNNING_SUM4,
+      "(ld.global r((?!fadd).)*){16}fadd" },
+    /* barriers: a warp that has arrived goes on with its arithmetic, up to its next access. */
+    { TILE
+      "st.shared.f32 [%r7], %f1; bar.sync 0; ld.shared.f32 %f5, [%r7+4]; bar.sync 0; mul.rn.f32 %f0, %f5, %f2;" OUT_F,
+      "ld.shared.*fmul.*bar.*st.global" },
 };
 
 START_TEST(test_op_order)

@@ -238,7 +238,8 @@ END_TEST
 static const struct {
     const char *settings, *sms;
 } placements[] = {
-    { "gpu.placement=round-robin", "02130213" },
+    { "gpu.placement=round-robin", "01230123" },
+    { "gpu.placement=round-robin", "012302" },
     { "gpu.placement=locality", "00112233" },
     { "gpu.placement=locality locality.blocks=3", "00011122" },
 };
@@ -246,9 +247,10 @@ static const struct {
 START_TEST(test_placement)
 {
     g_autofree char *settings = g_strconcat("gpu.sms=4 gpu.gpcs=2 ", placements[_i].settings, NULL);
-    g_autoptr(Bench) bench = bench_run(
-        (BenchSetup){ .body = "mov.u32 %r0, %smid; st.global.u32 [%own], %r0;", .blocks = 8, .settings = settings });
-    for (uint32_t block = 0; block < 8; block++)
+    uint32_t blocks = (uint32_t)strlen(placements[_i].sms);
+    g_autoptr(Bench) bench = bench_run((BenchSetup){
+        .body = "mov.u32 %r0, %smid; st.global.u32 [%own], %r0;", .blocks = blocks, .settings = settings });
+    for (uint32_t block = 0; block < blocks; block++)
         ck_assert_uint_eq(bench->data[32 * block], (uint32_t)(placements[_i].sms[block] - '0'));
 }
 END_TEST

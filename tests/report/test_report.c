@@ -16,7 +16,8 @@ static const struct {
 } verdicts[] = {
     { APP("transpose_conflict"), TRANSPOSE("transpose_conflict"), "shared-memory bank conflicts", "32-way",
       "ld.shared" },
-    { APP("transpose_shared"), TRANSPOSE("transpose_shared"), "DRAM bandwidth", "2.1 MB that the threads", ".global" },
+    { APP("transpose_shared") " --set l2.dirty_ways=1", TRANSPOSE("transpose_shared"), "DRAM bandwidth",
+      "2.1 MB that the threads", ".global" },
     { APP("copy_strided"),
       BUFFER("in", "f32", "1048576")
           BUFFER("out", "f32", "131072") "[launch copy_strided]\ngrid = 512\nblock = 256\nargs = in, out, 131072, 8\n",
@@ -178,7 +179,7 @@ START_TEST(test_page_in_a_browser)
         "#study=Sweep-1, charts: 1",
         "#study=Validation-1, charts: 2",
         "simulated cycles",
-        "0|NVLink|6.14 kB|", /* a sector from each of 192 warps */
+        "0|NVLink|197 kB|", /* a sector from each lane of 192 warps */
         "This run failed (max_cycles)",
         "This launch did not finish (max_cycles)",
         "This launch was not timed",

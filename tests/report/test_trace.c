@@ -109,7 +109,7 @@ START_TEST(test_graphviz_draws_the_figures)
 }
 END_TEST
 
-/* A sector goes from each of 192 warps. */
+/* A sector goes from each lane of 192 warps. */
 START_TEST(test_graph_of_a_system)
 {
     write_text("case.launch", PEER_COUNTER);
@@ -118,9 +118,9 @@ START_TEST(test_graph_of_a_system)
     run_well("graph --kind memory -o memory.svg");
     g_autofree char *links = read_text("links.svg"), *memory = read_text("memory.svg");
     assert_contains(links, "gpu7");
-    assert_contains(links, "sent 6.14 kB");
+    assert_contains(links, "sent 197 kB");
     assert_contains(memory, "NVLink");
-    assert_contains(memory, "6.14 kB written");
+    assert_contains(memory, "197 kB written");
 }
 END_TEST
 

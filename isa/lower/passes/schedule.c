@@ -309,7 +309,8 @@ static uint32_t pick(const Window *window, Slot *slots, uint32_t oldest, uint32_
             bool is_better =
                 start < best_start || (start == best_start && slots[i].height_cycles > slots[best].height_cycles);
             int32_t taken = most_live + (slots[i].leads_to_load ? 0 : target->promised);
-            if (is_better && growth(window, &window->nodes[i]) <= spare_registers(target, window->nodes[i].instr, taken))
+            if (is_better &&
+                growth(window, &window->nodes[i]) <= spare_registers(target, window->nodes[i].instr, taken))
                 best = i;
         }
         most_live = MAX(most_live, slots[i].registers);
