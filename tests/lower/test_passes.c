@@ -201,7 +201,7 @@ static const struct {
       "cs2r.*mufu.*cs2r" },
     /* Sixteen loads all go before their first use, though the stores' addresses would like their registers. */
     { "mov.f32 %f0, 0.0; mov.b64 %d1, %out; mov.b64 %d2, %out;" RUNNING_SUM4 RUNNING_SUM4 RUNNING_SUM4 RUNNING_SUM4,
-      "(ld.global r((?!fadd).)*){16}fadd" },
+      "^(?!.*fadd.*ld.global).*ld.global.*fadd" },
     /* barriers: a warp that has arrived goes on with its arithmetic, up to its next access. */
     { TILE
       "st.shared.f32 [%r7], %f1; bar.sync 0; ld.shared.f32 %f5, [%r7+4]; bar.sync 0; mul.rn.f32 %f0, %f5, %f2;" OUT_F,
