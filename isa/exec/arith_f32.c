@@ -53,6 +53,20 @@ static __attribute__((noinline)) void general_arithmetic(const Op *op, Lanes *la
         fused_rows(op, lanes, ROUND_NEAREST_EVEN, false);
 }
 
+static inline bool has_nan(const Row *row)
+{
+#ifdef EXEC_AVX2 /* one comparison finds a NaN in either of two vectors */
+    const __m256 *parts = (const __m256 *)row->part;
+    return _mm256_movemask_ps(
+        _mm256_or_ps(_mm256_cmp_ps(parts[0], parts[1], _CMP_UNORD_Q), _mm256_cmp_ps(parts[2], parts[3], _CMP_UNORD_Q)));
+#else
+    U32x8 found = splat(0);
+    FOR_PARTS (i)
+        found |= is_nan_f32((F32x8)row->part[i]);
+    return !is_zero(found);
+#endif
+}
+
 SPECIALISED void nearest_arithmetic(const Op *op, Lanes *lanes, Opcode opcode, uint8_t modifiers)
 {
     Operand sources[3] = { op->src[0], op->src[1], op->src[opcode == OP_FFMA ? 2 : 1] };
@@ -63,10 +77,13 @@ SPECIALISED void nearest_arithmetic(const Op *op, Lanes *lanes, Opcode opcode, u
             sources[k].modifiers &= modifiers;
             x[k] = source_f32(lanes, sources[k], i, false);
         }
-        d.part[i] = result_f32(opcode == OP_FFMA   ? fused_f32(x[0], x[1], x[2])
-                               : opcode == OP_FADD ? x[0] + x[1]
-                                                   : x[0] * x[1]);
+        d.part[i] = (U32x8)(opcode == OP_FFMA   ? fused_f32(x[0], x[1], x[2])
+                            : opcode == OP_FADD ? x[0] + x[1]
+                                                : x[0] * x[1]);
     }
+    if (G_UNLIKELY(has_nan(&d)))
+        FOR_PARTS (i)
+            d.part[i] = result_f32((F32x8)d.part[i]);
     write_row(lanes, op->dst[0], &d);
 }
 

@@ -197,9 +197,27 @@ static void apply_store(Deferred *deferred)
     scatter(&span, words, deferred->bytes);
 }
 
+/* The commonest atomics, which have no rounding and one operand. */
+SPECIALISED bool update_integers(AtomicKind kind, DataType type, const Span *span, const Row *operand, Row *old)
+{
+    uint32_t changed_bits = 0;
+    FOR_ACTIVE_LANES (lane, span->mask) {
+        uint32_t before;
+        memcpy(&before, span->base + span->offsets.u32[lane], sizeof before);
+        uint32_t after = (uint32_t)atomic_integer(kind, type, before, operand->u32[lane]);
+        memcpy(span->base + span->offsets.u32[lane], &after, sizeof after);
+        old->u32[lane] = before;
+        changed_bits |= before ^ after;
+    }
+    return changed_bits;
+}
+
 /* `operands` are followed by the swap values, if any. Returns whether memory changed. */
 static bool update_lanes(const Op *op, const Span *span, bool global, const Row *const *operands, Row *old)
 {
+    if ((op->type == TYPE_U32 || op->type == TYPE_S32) && op->variant != ATOMIC_CAS && op->access_bytes == 4)
+        return op->variant == ATOMIC_ADD ? update_integers(ATOMIC_ADD, TYPE_U32, span, operands[0], old)
+                                         : update_integers(op->variant, op->type, span, operands[0], old);
     uint32_t words = access_words(op), count = op->variant == ATOMIC_CAS ? 2 * words : words;
     bool changed = false;
     FOR_ACTIVE_LANES (lane, span->mask) {

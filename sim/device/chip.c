@@ -171,13 +171,13 @@ void chip_drain_hub(Chip *chip)
         packet.sm = (uint16_t)chip->config->gpu.sms;
         packet.account = NO_ACCOUNT;
         packet.cycle = MAX(packet.cycle, now_cycle);
-        outbox_send(&requests, packet);
+        *outbox_open(&requests, packet.receiver) = packet;
     }
     for (uint32_t i = 0; i < hub->to_sms.count; i++) {
         Packet packet = hub->to_sms.packets[i];
         packet.receiver = packet.sm;
         packet.cycle = MAX(packet.cycle, now_cycle);
-        outbox_send(&responses, packet);
+        *outbox_open(&responses, packet.receiver) = packet;
     }
     chip->hub_requests += hub->to_l2.count;
     hub->to_l2.count = hub->to_sms.count = 0;

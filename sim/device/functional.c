@@ -21,6 +21,7 @@ struct Functional {
     GArray *residents; /* Resident, cluster by cluster; a cluster without live warps is free */
     uint64_t clusters, clusters_to_run, clusters_started, clusters_done;
     uint64_t steps_done;
+    uint64_t *whole_steps; /* by op: those with all lanes, which join its counters at the end */
     Burst burst;
     Step steps[BURST_STEPS];
 };
@@ -28,10 +29,14 @@ struct Functional {
 /* Returns the flags of the last step. */
 static uint32_t count_steps(Functional *self)
 {
-    OpResult *ops = self->run->report.result.ops;
+    uint64_t *whole_steps = self->whole_steps;
     const Step *end = self->steps + self->burst.step_count;
     for (const Step *step = self->steps; step < end; step++) {
-        OpCounters *counters = &ops[step->op].counters;
+        if (G_LIKELY(step->mask == ALL_LANES && !(step->flags & STEP_DIVERGED))) {
+            whole_steps[step->op]++;
+            continue;
+        }
+        OpCounters *counters = &self->run->report.result.ops[step->op].counters;
         counters->executed++;
         counters->thread_executed += step_lanes(step);
         counters->divergent += (step->flags & STEP_DIVERGED) != 0;
@@ -200,6 +205,7 @@ Functional *functional_new(Run *run)
     self->core = core_new(0, true);
     self->residents = g_array_new(false, false, sizeof(Resident));
     self->burst.steps = self->steps;
+    self->whole_steps = g_new0(uint64_t, run->grid->setup.program->op_count);
     g_ptr_array_add(run->cores, self->core);
     const Split *split = &run->split;
     self->clusters = (run->grid->blocks - split->timed_count) / run->grid->blocks_per_cluster;
@@ -212,6 +218,11 @@ Functional *functional_new(Run *run)
 void functional_free(Functional *functional)
 {
     LaunchResult *result = &functional->run->report.result;
+    for (uint32_t i = 0; i < functional->run->grid->setup.program->op_count; i++) {
+        result->ops[i].counters.executed += functional->whole_steps[i];
+        result->ops[i].counters.thread_executed += functional->whole_steps[i] * WARP_SIZE;
+    }
+    g_free(functional->whole_steps);
     result->counters.warp_instructions = core_ptx_instructions(functional->core);
     if (functional->run->split.stride > 1 && result->status == LAUNCH_OK)
         result_add_instructions(result, result, (double)functional->clusters / (double)functional->clusters_done - 1);

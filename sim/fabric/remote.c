@@ -20,7 +20,7 @@ static void reach_sm(Fabric *fabric, uint32_t number, Picoseconds time)
     const Message *message = message_at(fabric, number);
     Packet response = message->packet;
     response.cycle = cycle_in_gpu(fabric, time, l2_round_trip_cycles(fabric->config));
-    packet_list_add(&fabric->hubs[message->at].to_sms, response);
+    *packet_list_open(&fabric->hubs[message->at].to_sms) = response;
     message_free(fabric, number);
 }
 
@@ -58,7 +58,7 @@ static void reach_l2(Fabric *fabric, uint32_t number, Picoseconds time)
     Packet request = message->packet;
     request.token = number;
     request.cycle = cycle_in_gpu(fabric, time, 0);
-    packet_list_add(&fabric->hubs[message->at].to_l2, request);
+    *packet_list_open(&fabric->hubs[message->at].to_l2) = request;
 }
 
 static Line line_at(uint64_t address)

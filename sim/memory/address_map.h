@@ -6,12 +6,13 @@
 #define SIM_MEMORY_ADDRESS_MAP_H
 
 #include "sim/config/config.h"
+#include "sim/memory/divisor.h"
 #include "sim/memory/units.h"
 
 #include <glib.h>
 
 typedef struct {
-    uint32_t partitions;
+    Divisor partitions;
     uint32_t chunk_shift; /* from lines to chunks */
     uint32_t block_mask;  /* of chunks */
     uint32_t run_shift;   /* from chunks to runs */
@@ -22,7 +23,7 @@ static inline AddressMap address_map(const Config *config)
 {
     enum { RUN_BYTES = 4096 };
     uint32_t chunk_bytes = config->dram.interleave_bytes;
-    return (AddressMap){ .partitions = config->dram.channels,
+    return (AddressMap){ .partitions = divisor_of(config->dram.channels),
                          .chunk_shift = (uint32_t)__builtin_ctz(chunk_bytes / LINE_BYTES),
                          .block_mask = (1U << (g_bit_storage(config->dram.channels) - 1)) - 1,
                          .run_shift = (uint32_t)__builtin_ctz(MAX(1, RUN_BYTES / chunk_bytes)),
@@ -64,9 +65,9 @@ static inline Location locate(const AddressMap *map, Line line)
     uint32_t hash = mix_bits(chunk & ~map->block_mask);
     chunk ^= hash & map->block_mask;
     home ^= hash >> 31 & map->half_bits;
-    uint32_t round = chunk / map->partitions << map->half_bits | home;
-    return (Location){ chunk % map->partitions, round << map->chunk_shift | (line & ((1U << map->chunk_shift) - 1)),
-                       home };
+    uint32_t round = divided(chunk, &map->partitions) << map->half_bits | home;
+    return (Location){ modulo(chunk, &map->partitions),
+                       round << map->chunk_shift | (line & ((1U << map->chunk_shift) - 1)), home };
 }
 
 #endif

@@ -46,23 +46,31 @@ static uint32_t coalesce_contiguous(const Access *access, LineAccess *lines)
 
 VECTORISED uint32_t coalesce_global(const Access *access, LineAccess *lines)
 {
+    enum { FEW_RUNS = 6 };
     if (access->contiguous)
         return coalesce_contiguous(access, lines);
-    Row line_numbers, lane_words;
-    uint32_t starts = 0;
+    Line padded[1 + WARP_SIZE], *line_numbers = padded + 1;
+    Row lane_words;
+    padded[0] = UINT32_MAX;
     FOR_LANES (lane) {
-        line_numbers.u32[lane] = line_of(access, lane);
+        line_numbers[lane] = line_of(access, lane);
         lane_words.u32[lane] = words_of(access, lane);
     }
     /* Neighbouring lanes mostly share a line, so go by runs of them. */
-    for (uint32_t lane = 1; lane < WARP_SIZE; lane++)
-        starts |= (uint32_t)(line_numbers.u32[lane] != line_numbers.u32[lane - 1]) << lane;
+    uint32_t starts = 0;
+    FOR_LANES (lane)
+        starts |= (uint32_t)(line_numbers[lane] != padded[lane]) << lane;
     LineSet set = { .lines = lines };
-    for (uint32_t lane = 0; lane < WARP_SIZE; starts &= starts - 1) {
-        uint32_t index = find_or_add(&set, line_numbers.u32[lane]), run_words = 0;
-        for (uint32_t end = starts ? (uint32_t)__builtin_ctz(starts) : WARP_SIZE; lane < end; lane++)
-            run_words |= lane_words.u32[lane];
-        lines[index].words |= run_words;
+    if (__builtin_popcount(starts) > FEW_RUNS) {
+        FOR_LANES (lane)
+            lines[find_or_add(&set, line_numbers[lane])].words |= lane_words.u32[lane];
+        return set.count;
+    }
+    FOR_ACTIVE_LANES (start, starts) {
+        WordMask words = 0;
+        FOR_LANES (lane)
+            words |= lane_words.u32[lane] & -(uint32_t)(line_numbers[lane] == line_numbers[start]);
+        lines[find_or_add(&set, line_numbers[start])].words = words;
     }
     return set.count;
 }

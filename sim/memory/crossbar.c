@@ -1,5 +1,7 @@
 #include "sim/memory/crossbar.h"
 
+#include "sim/memory/divisor.h"
+
 #include <string.h>
 
 /* A packet that is not due yet waits with those of its window, so that a backlog is not sorted again and again. */
@@ -8,7 +10,8 @@ enum { WINDOWS_AHEAD = 32 };
 typedef struct {
     PacketList later[WINDOWS_AHEAD]; /* a ring; the furthest also has all that are due after it */
     uint32_t window;
-    PacketList by_cycle, sorted;
+    PacketList sorted;
+    const Packet **by_cycle; /* as long as that */
     uint32_t first_receiver, receivers;
     uint32_t *ends; /* of each receiver's packets in `sorted` */
 } Inbox;
@@ -53,7 +56,7 @@ void crossbar_free(Crossbar *crossbar)
     for (Inbox *inbox = crossbar->inboxes; inbox < crossbar->inboxes + crossbar->threads; inbox++) {
         for (uint32_t i = 0; i < WINDOWS_AHEAD; i++)
             g_free(inbox->later[i].packets);
-        g_free(inbox->by_cycle.packets);
+        g_free(inbox->by_cycle);
         g_free(inbox->sorted.packets);
         g_free(inbox->ends);
     }
@@ -76,7 +79,7 @@ static PacketList *mail_to(const Crossbar *crossbar, uint32_t thread, uint32_t s
 static void send_all(const Outbox *outbox, const PacketList *list)
 {
     for (uint32_t i = 0; i < list->count; i++)
-        outbox_send(outbox, list->packets[i]);
+        *outbox_open(outbox, list->packets[i].receiver) = list->packets[i];
 }
 
 void crossbar_move(Crossbar *to, Crossbar *from)
@@ -104,23 +107,20 @@ static uint32_t accumulate(uint32_t *counts, uint64_t keys)
     return total;
 }
 
-/* Counts the packets that are due, and moves the others out of the list. */
-static void sift(Inbox *inbox, PacketList *list, uint64_t start_cycle, uint32_t cycles, uint32_t *starts)
+/* Counts the packets that are due, and copies the others to the lists of their windows. */
+static void sift(Inbox *inbox, const PacketList *list, uint64_t start_cycle, const Divisor *cycles, uint32_t *starts)
 {
-    uint32_t kept = 0;
-    for (uint32_t i = 0; i < list->count; i++) {
-        Packet packet = list->packets[i];
-        uint64_t ahead = packet.cycle - start_cycle;
-        if (ahead >= cycles) {
-            uint32_t windows = (uint32_t)MIN(ahead, (uint64_t)(WINDOWS_AHEAD - 1) * cycles) / cycles;
-            packet_list_add(&inbox->later[(inbox->window + windows) % WINDOWS_AHEAD], packet);
+    uint32_t *ends = inbox->ends, first_receiver = inbox->first_receiver, length = cycles->value;
+    for (const Packet *packet = list->packets, *end = packet + list->count; packet < end; packet++) {
+        uint64_t ahead = packet->cycle - start_cycle;
+        if (ahead < length) {
+            starts[ahead]++;
+            ends[packet->receiver - first_receiver]++;
             continue;
         }
-        starts[ahead]++;
-        inbox->ends[packet.receiver - inbox->first_receiver]++;
-        list->packets[kept++] = packet;
+        uint32_t windows = divided((uint32_t)MIN(ahead, (uint64_t)(WINDOWS_AHEAD - 1) * length), cycles);
+        *packet_list_open(&inbox->later[(inbox->window + windows) % WINDOWS_AHEAD]) = *packet;
     }
-    list->count = kept;
 }
 
 /* A counting sort by cycle, and another by receiver; both are stable. */
@@ -128,26 +128,29 @@ void crossbar_collect(Crossbar *crossbar, uint32_t thread, uint64_t start_cycle,
 {
     Inbox *inbox = &crossbar->inboxes[thread];
     PacketList *waited = &inbox->later[++inbox->window % WINDOWS_AHEAD];
-    uint32_t cycles = (uint32_t)(end_cycle - start_cycle), starts[MAX_WINDOW_CYCLES] = { 0 };
-    memset(inbox->ends, 0, inbox->receivers * sizeof(uint32_t));
+    const Divisor cycles = divisor_of((uint32_t)(end_cycle - start_cycle));
+    uint32_t starts[MAX_WINDOW_CYCLES] = { 0 }, *ends = inbox->ends, first_receiver = inbox->first_receiver;
+    memset(ends, 0, inbox->receivers * sizeof(uint32_t));
     for (uint32_t source = 0; source <= crossbar->threads; source++)
-        sift(inbox, source ? mail_to(crossbar, thread, source - 1) : waited, start_cycle, cycles, starts);
-    uint32_t due = accumulate(inbox->ends, inbox->receivers);
-    if (!due)
-        return;
+        sift(inbox, source ? mail_to(crossbar, thread, source - 1) : waited, start_cycle, &cycles, starts);
+    uint32_t due = accumulate(ends, inbox->receivers);
+    accumulate(starts, due ? cycles.value : 0);
+    if (due > inbox->sorted.capacity) {
+        packet_list_grow(&inbox->sorted, due);
+        inbox->by_cycle = g_renew(const Packet *, inbox->by_cycle, inbox->sorted.capacity);
+    }
 
-    accumulate(starts, cycles);
-    packet_list_grow(&inbox->by_cycle, due);
-    packet_list_grow(&inbox->sorted, due);
-    Packet *by_cycle = inbox->by_cycle.packets;
+    const Packet **by_cycle = inbox->by_cycle;
     for (uint32_t source = 0; source <= crossbar->threads; source++) {
         PacketList *list = source ? mail_to(crossbar, thread, source - 1) : waited;
-        for (uint32_t i = 0; i < list->count; i++)
-            by_cycle[starts[list->packets[i].cycle - start_cycle]++] = list->packets[i];
+        for (const Packet *packet = list->packets, *end = packet + list->count; packet < end; packet++)
+            if (packet->cycle - start_cycle < cycles.value)
+                by_cycle[starts[packet->cycle - start_cycle]++] = packet;
         list->count = 0;
     }
+    Packet *sorted = inbox->sorted.packets;
     for (uint32_t i = 0; i < due; i++)
-        inbox->sorted.packets[inbox->ends[by_cycle[i].receiver - inbox->first_receiver]++] = by_cycle[i];
+        sorted[ends[by_cycle[i]->receiver - first_receiver]++] = *by_cycle[i];
 }
 
 const Packet *crossbar_packets(const Crossbar *crossbar, uint32_t receiver, uint32_t *count)

@@ -66,11 +66,12 @@ typedef struct {
 
 void packet_list_grow(PacketList *list, uint32_t count);
 
-static inline void packet_list_add(PacketList *list, Packet packet)
+/* A new packet, to be filled in. The host stalls if it copies a packet whose fields it has just written. */
+static inline Packet *packet_list_open(PacketList *list)
 {
     if (G_UNLIKELY(list->count == list->capacity))
         packet_list_grow(list, list->count + 1);
-    list->packets[list->count++] = packet;
+    return &list->packets[list->count++];
 }
 
 /* What one thread sends in one direction. */
@@ -79,9 +80,9 @@ typedef struct {
     const uint16_t *owners; /* the thread of each receiver */
 } Outbox;
 
-static inline void outbox_send(const Outbox *outbox, Packet packet)
+static inline Packet *outbox_open(const Outbox *outbox, uint32_t receiver)
 {
-    packet_list_add(&outbox->lists[outbox->owners[packet.receiver]], packet);
+    return packet_list_open(&outbox->lists[outbox->owners[receiver]]);
 }
 
 /* One direction. Each thread owns consecutive senders and consecutive receivers. */

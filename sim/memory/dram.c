@@ -20,6 +20,7 @@ typedef struct {
 typedef struct {
     uint32_t row;
     Ticks row_ready, may_precharge;
+    Ticks refresh_lead; /* over the first bank */
 } Bank;
 
 /* A pseudo-channel. */
@@ -36,7 +37,9 @@ struct Dram {
     Account *const *accounts;
     void (*done)(void *owner, uint32_t token, Ticks when);
     void *owner;
-    uint32_t bus_count, bank_count, row_lines, depth; /* the last three of each bus */
+    Divisor bus_count, bank_count; /* the banks of one bus */
+    Divisor page_lines;            /* of one row on every bus */
+    uint32_t depth;                /* of each queue */
     uint32_t chunk_shift;
     Ticks sector_ticks, latency, trcd, trp, tras, row_open, trrd, turnaround, refresh, refresh_interval;
     Bus buses[];
@@ -45,7 +48,7 @@ struct Dram {
 void dram_set_clock(Dram *dram, const Config *config, uint32_t sm_clock_mhz)
 {
     double cycles_per_ns = sm_clock_mhz / 1000.0;
-    double bytes_per_ns = config->dram.clock_mhz / 1000.0 * 2 * config->dram.channel_bits / 8 / dram->bus_count;
+    double bytes_per_ns = config->dram.clock_mhz / 1000.0 * 2 * config->dram.channel_bits / 8 / dram->bus_count.value;
     /* Refresh goes bank by bank, so its commands are spread over all accesses. */
     double sector_ns = SECTOR_BYTES / bytes_per_ns / (1 - config->dram.refresh_percent / 100);
     dram->sector_ticks = ticks_from_cycles(sector_ns * cycles_per_ns);
@@ -54,10 +57,13 @@ void dram_set_clock(Dram *dram, const Config *config, uint32_t sm_clock_mhz)
     dram->trp = ticks_from_cycles(config->dram.trp_ns * cycles_per_ns);
     dram->tras = ticks_from_cycles(config->dram.tras_ns * cycles_per_ns);
     dram->row_open = ticks_from_cycles(config->dram.row_open_ns * cycles_per_ns);
-    dram->trrd = ticks_from_cycles(config->dram.trrd_ns * dram->bus_count * cycles_per_ns);
+    dram->trrd = ticks_from_cycles(config->dram.trrd_ns * dram->bus_count.value * cycles_per_ns);
     dram->refresh = ticks_from_cycles(config->dram.refresh_ns * cycles_per_ns);
     dram->refresh_interval = ticks_from_cycles(config->dram.refresh_interval_ns * cycles_per_ns);
     dram->turnaround = ticks_from_cycles(config->dram.turnaround_ns * cycles_per_ns);
+    for (Bus *bus = dram->buses; bus < dram->buses + dram->bus_count.value; bus++)
+        for (uint32_t bank = 0; bank < dram->bank_count.value; bank++)
+            bus->banks[bank].refresh_lead = bank * dram->refresh_interval / dram->bank_count.value;
 }
 
 Dram *dram_new(const Config *config, uint32_t channel, Account *const *accounts,
@@ -69,26 +75,26 @@ Dram *dram_new(const Config *config, uint32_t channel, Account *const *accounts,
         .accounts = accounts,
         .done = done,
         .owner = owner,
-        .bus_count = buses,
-        .bank_count = config->dram.banks / buses,
-        .row_lines = config->dram.row_bytes / LINE_BYTES,
+        .bus_count = divisor_of(buses),
+        .bank_count = divisor_of(config->dram.banks / buses),
+        .page_lines = divisor_of(buses * (config->dram.row_bytes / LINE_BYTES)),
         .depth = config->dram.queue_depth,
         .chunk_shift = address_map(config).chunk_shift,
     };
-    dram_set_clock(dram, config, config->sm.clock_mhz);
     for (uint32_t i = 0; i < buses; i++) {
         Bus *bus = &dram->buses[i];
         bus->salt = mix_bits(~(channel * buses + i));
-        bus->banks = g_new(Bank, dram->bank_count);
-        for (uint32_t bank = 0; bank < dram->bank_count; bank++)
+        bus->banks = g_new(Bank, dram->bank_count.value);
+        for (uint32_t bank = 0; bank < dram->bank_count.value; bank++)
             bus->banks[bank] = (Bank){ .row = UINT32_MAX };
     }
+    dram_set_clock(dram, config, config->sm.clock_mhz);
     return dram;
 }
 
 void dram_free(Dram *dram)
 {
-    for (Bus *bus = dram->buses; bus < dram->buses + dram->bus_count; bus++) {
+    for (Bus *bus = dram->buses; bus < dram->buses + dram->bus_count.value; bus++) {
         g_free(bus->queues[0].entries);
         g_free(bus->queues[1].entries);
         g_free(bus->banks);
@@ -115,11 +121,11 @@ static void make_room(Queue *queue)
 
 /* The banks are refreshed in turn. This gives the latency its long tail, which a warp that waits for many lines sees.
  */
-static Ticks after_refresh(const Dram *dram, uint32_t bank, Ticks time)
+static Ticks after_refresh(const Dram *dram, const Bank *bank, Ticks time)
 {
     if (!dram->refresh)
         return time;
-    Ticks phase = (time + bank * dram->refresh_interval / dram->bank_count) % dram->refresh_interval;
+    Ticks phase = (time + bank->refresh_lead) % dram->refresh_interval;
     return phase < dram->refresh ? time + dram->refresh - phase : time;
 }
 
@@ -127,7 +133,8 @@ static Ticks after_refresh(const Dram *dram, uint32_t bank, Ticks time)
 static inline uint32_t bus_of(const Dram *dram, uint32_t index)
 {
     uint32_t chunk = index >> dram->chunk_shift;
-    return rotate_by_hash(chunk % dram->bus_count, chunk / dram->bus_count ^ dram->buses[0].salt, dram->bus_count);
+    return rotate_by_hash(modulo(chunk, &dram->bus_count), divided(chunk, &dram->bus_count) ^ dram->buses[0].salt,
+                          dram->bus_count.value);
 }
 
 void dram_enqueue(Dram *dram, DramAccess access)
@@ -136,10 +143,10 @@ void dram_enqueue(Dram *dram, DramAccess access)
     Queue *queue = &bus->queues[access.is_write];
     if (queue->end == queue->capacity)
         make_room(queue);
-    uint32_t page = access.index / dram->bus_count / dram->row_lines, row = page / dram->bank_count;
-    uint32_t bank = rotate_by_hash(page % dram->bank_count, row ^ bus->salt, dram->bank_count);
+    uint32_t page = divided(access.index, &dram->page_lines), row = divided(page, &dram->bank_count);
+    uint32_t bank = rotate_by_hash(modulo(page, &dram->bank_count), row ^ bus->salt, dram->bank_count.value);
     queue->entries[queue->end++] =
-        (Entry){ access.is_write ? access.arrival : after_refresh(dram, bank, access.arrival),
+        (Entry){ access.is_write ? access.arrival : after_refresh(dram, &bus->banks[bank], access.arrival),
                  row,
                  access.token,
                  (uint16_t)bank,
@@ -155,7 +162,7 @@ bool dram_writes_are_full(const Dram *dram, uint32_t index)
 uint64_t dram_queued_sectors(const Dram *dram, bool are_writes)
 {
     uint64_t sectors = 0;
-    for (const Bus *bus = dram->buses; bus < dram->buses + dram->bus_count; bus++)
+    for (const Bus *bus = dram->buses; bus < dram->buses + dram->bus_count.value; bus++)
         for (uint32_t place = bus->queues[are_writes].first; place < bus->queues[are_writes].end; place++)
             sectors += bus->queues[are_writes].entries[place].sector_count;
     return sectors;
@@ -207,7 +214,7 @@ static void serve(const Dram *dram, Bus *bus, bool is_write, uint32_t place, Tic
     Bank *bank = &bus->banks[entry.bank];
     if (!finds_row_open(dram, bank, &entry)) {
         Ticks activate = activate_time(dram, bus, &entry);
-        *bank = (Bank){ entry.row, activate + dram->trcd, activate + dram->tras };
+        *bank = (Bank){ entry.row, activate + dram->trcd, activate + dram->tras, bank->refresh_lead };
         bus->next_activate = activate + dram->trrd;
         account->counters.dram_activates++;
     }
@@ -250,7 +257,7 @@ static void turn_round(const Dram *dram, Bus *bus)
 {
     bus->writing = !bus->writing;
     bus->bus_free += dram->turnaround;
-    for (Bank *bank = bus->banks; bank < bus->banks + dram->bank_count; bank++)
+    for (Bank *bank = bus->banks; bank < bus->banks + dram->bank_count.value; bank++)
         bank->row = bank->may_precharge + dram->row_open < bus->bus_free ? UINT32_MAX : bank->row;
 }
 
@@ -274,6 +281,6 @@ static void run_bus(const Dram *dram, Bus *bus, Ticks end)
 
 void dram_run(Dram *dram, Ticks end)
 {
-    for (uint32_t i = 0; i < dram->bus_count; i++)
+    for (uint32_t i = 0; i < dram->bus_count.value; i++)
         run_bus(dram, &dram->buses[i], end);
 }

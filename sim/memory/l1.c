@@ -18,10 +18,15 @@ typedef struct {
 
 enum { MAX_WRITE_BUFFER_LINES = 32 };
 
+/* What has room in L1, and will become a packet. */
 typedef struct {
-    Packet packet;
+    uint64_t cycle;
     Counters *counters;
+    Line line;
+    uint32_t token;
     WordMask words;
+    uint16_t receiver;
+    uint8_t account;
     bool is_ragged;
 } Request;
 
@@ -131,7 +136,7 @@ Cache *l1_tags(const L1 *l1)
 static inline uint16_t receiver_of(const L1 *l1, const L1Access *access, Line line)
 {
     bool is_here = access->stays_on_gpu || line_home(l1->setup.page_homes, line) == l1->setup.gpu;
-    return (uint16_t)(G_LIKELY(is_here) ? locate(&l1->map, line).partition : l1->map.partitions);
+    return (uint16_t)(G_LIKELY(is_here) ? locate(&l1->map, line).partition : l1->map.partitions.value);
 }
 
 static inline void count_request(const L1 *l1, const Packet *packet, Ticks ticks, Counters *counters)
@@ -142,7 +147,7 @@ static inline void count_request(const L1 *l1, const Packet *packet, Ticks ticks
     counters->request_ticks += ticks;
     counters->crossbar_request_bytes += write_bytes;
     counters->crossbar_response_bytes += read_bytes;
-    if (G_LIKELY(packet->receiver != l1->map.partitions))
+    if (G_LIKELY(packet->receiver != l1->map.partitions.value))
         return;
     bool is_host = line_home(l1->setup.page_homes, packet->line) == HOME_HOST;
     *(is_host ? &counters->host_write_bytes : &counters->peer_write_bytes) += write_bytes;
@@ -163,37 +168,48 @@ void l1_forget_translations(L1 *l1)
     memset(l1->translated, 0, sizeof l1->translated);
 }
 
-/* Takes the room for a request. */
-static inline Packet address(L1 *l1, L1Access *access, Line line, uint32_t sectors, uint32_t token)
+static inline Request take_room(L1 *l1, L1Access *access, LineAccess wanted, uint32_t token)
 {
     credits_take(credits_for(l1, access->kind), &access->cycle);
-    translate(l1, access, line);
-    return (Packet){ .cycle = access->cycle,
-                     .line = line,
-                     .token = token,
-                     .receiver = receiver_of(l1, access, line),
-                     .sm = (uint16_t)l1->setup.sm,
-                     .kind = (uint8_t)access->kind,
-                     .sectors = sectors & ALL_SECTORS,
-                     .account = access->account_number };
+    translate(l1, access, wanted.line);
+    return (Request){ .cycle = access->cycle,
+                      .counters = &access->account->counters,
+                      .line = wanted.line,
+                      .token = token,
+                      .words = wanted.words,
+                      .receiver = receiver_of(l1, access, wanted.line),
+                      .account = access->account_number,
+                      .is_ragged = access->is_ragged };
 }
 
-static inline void send(L1 *l1, Packet packet, Counters *counters)
+/* The caller may add to it before send(). */
+static inline Packet *open_packet(L1 *l1, const Request *request, PacketKind kind, uint32_t sectors)
 {
-    Ticks ticks =
-        MAX(TICKS_PER_CYCLE, request_has_data(&packet) ? request_flits(&packet) * l1->request_sector_ticks : 0);
-    packet.cycle = port_reserve(&l1->request_free, packet.cycle * TICKS_PER_CYCLE, ticks) / TICKS_PER_CYCLE;
-    count_request(l1, &packet, ticks, counters);
-    outbox_send(&l1->outbox, packet);
+    Packet *packet = outbox_open(&l1->outbox, request->receiver);
+    *packet = (Packet){ .line = request->line,
+                        .token = request->token,
+                        .receiver = request->receiver,
+                        .sm = (uint16_t)l1->setup.sm,
+                        .kind = (uint8_t)kind,
+                        .sectors = sectors & ALL_SECTORS,
+                        .account = request->account };
+    return packet;
+}
+
+static inline void send(L1 *l1, const Request *request, Packet *packet)
+{
+    Ticks ticks = MAX(TICKS_PER_CYCLE, request_has_data(packet) ? request_flits(packet) * l1->request_sector_ticks : 0);
+    packet->cycle = port_reserve(&l1->request_free, request->cycle * TICKS_PER_CYCLE, ticks) / TICKS_PER_CYCLE;
+    count_request(l1, packet, ticks, request->counters);
 }
 
 /* L2 counts words. One that is written in part counts as half. */
-static inline void send_write(L1 *l1, Request write)
+static inline void send_write(L1 *l1, const Request *write)
 {
-    uint32_t counts = count_words(write.words);
-    write.packet.words = (SectorWords)(write.is_ragged ? (counts + 0x1111U) >> 1 & 0x7777U : counts);
-    write.packet.sectors = touched_sectors(write.words) & ALL_SECTORS;
-    send(l1, write.packet, write.counters);
+    uint32_t counts = count_words(write->words);
+    Packet *packet = open_packet(l1, write, PACKET_WRITE, touched_sectors(write->words));
+    packet->words = (SectorWords)(write->is_ragged ? (counts + 0x1111U) >> 1 & 0x7777U : counts);
+    send(l1, write, packet);
 }
 
 static inline uint32_t sectors_of(WordMask words)
@@ -204,7 +220,7 @@ static inline uint32_t sectors_of(WordMask words)
 static inline void send_oldest_write(L1 *l1)
 {
     WriteBuffer *buffer = &l1->buffer;
-    send_write(l1, buffer->writes[buffer->oldest]);
+    send_write(l1, &buffer->writes[buffer->oldest]);
     buffer->sectors -= sectors_of(buffer->writes[buffer->oldest].words);
     buffer->lines[buffer->oldest] = 0;
     buffer->oldest = (buffer->oldest + 1) % MAX_WRITE_BUFFER_LINES;
@@ -229,7 +245,7 @@ static inline void hold_write(L1 *l1, Request write)
     make_buffer_room(l1, sectors_of(write.words));
     uint32_t place = (buffer->oldest + buffer->count++) % MAX_WRITE_BUFFER_LINES;
     buffer->sectors += sectors_of(write.words);
-    buffer->lines[place] = cache_tag(write.packet.line);
+    buffer->lines[place] = cache_tag(write.line);
     buffer->writes[place] = write;
 }
 
@@ -244,7 +260,7 @@ static inline bool joins_held_write(L1 *l1, const L1Access *access, LineAccess w
     write->is_ragged = write->words & wanted.words ? false : write->is_ragged || access->is_ragged;
     l1->buffer.sectors += sectors_of(write->words | wanted.words) - sectors_of(write->words);
     write->words |= wanted.words;
-    write->packet.cycle = MAX(write->packet.cycle, access->cycle);
+    write->cycle = MAX(write->cycle, access->cycle);
     make_buffer_room(l1, 0);
     return true;
 }
@@ -294,7 +310,8 @@ static inline void read_line(L1 *l1, L1Access *access, LineAccess wanted)
         return;
     line_expect_fill(line, missing, add_waiter(l1, access, line));
     series_add(&access->account->series, SAMPLE_L1_MISSES, access->cycle, sector_count(missing));
-    send(l1, address(l1, access, wanted.line, missing, line->fill), &access->account->counters);
+    Request read = take_room(l1, access, wanted, line->fill);
+    send(l1, &read, open_packet(l1, &read, PACKET_READ, missing));
 }
 
 /* A store leaves its words in L1, even those of a sector that is not there. */
@@ -306,7 +323,10 @@ static inline void keep_words(L1 *l1, const L1Access *access, LineAccess wanted)
     if (!(touched_sectors(wanted.words) & ~line->valid))
         return;
     WordMask *stored = stored_words(l1, line);
-    *stored = wanted.words | (line->written ? *stored : 0);
+    if (line->written)
+        *stored |= wanted.words;
+    else
+        *stored = wanted.words;
     line->written = true;
 }
 
@@ -325,12 +345,11 @@ static inline void write_line(L1 *l1, L1Access *access, LineAccess wanted)
         keep_words(l1, access, wanted);
     if (l1->buffer.count && joins_held_write(l1, access, wanted))
         return;
-    Request write = { address(l1, access, wanted.line, 0, add_waiter(l1, access, NULL)), &access->account->counters,
-                      wanted.words, access->is_ragged };
+    Request write = take_room(l1, access, wanted, add_waiter(l1, access, NULL));
     if ((~wanted.words || access->is_ragged) && !access->bypass && l1->setup.config->l1.write_buffer_sectors)
         hold_write(l1, write);
     else
-        send_write(l1, write);
+        send_write(l1, &write);
 }
 
 /* An operand of up to 8 bytes fits in a request's header, but only if that is so for all that are looked up with it. */
@@ -347,16 +366,17 @@ static inline bool are_compact(const L1 *l1, const LineAccess *lines, uint32_t c
 static inline void go_to_l2(L1 *l1, L1Access *access, const LineAccess *lines, uint32_t count, uint32_t number)
 {
     LineAccess wanted = lines[number];
-    Packet packet = address(l1, access, wanted.line, touched_sectors(wanted.words), add_waiter(l1, access, NULL));
+    Request request = take_room(l1, access, wanted, add_waiter(l1, access, NULL));
+    Packet *packet = open_packet(l1, &request, access->kind, touched_sectors(wanted.words));
     if (access->kind == PACKET_READ) {
-        series_add(&access->account->series, SAMPLE_L1_MISSES, access->cycle, sector_count(packet.sectors));
+        series_add(&access->account->series, SAMPLE_L1_MISSES, access->cycle, sector_count(packet->sectors));
     } else if (access->kind != PACKET_PREFETCH) {
         drop_line(l1, wanted.line);
-        packet.is_float = access->is_float;
-        packet.is_compact = are_compact(l1, lines, count, number);
-        packet.has_whole_sector = covered_sectors(wanted.words);
+        packet->is_float = access->is_float;
+        packet->is_compact = are_compact(l1, lines, count, number);
+        packet->has_whole_sector = covered_sectors(wanted.words);
     }
-    send(l1, packet, &access->account->counters);
+    send(l1, &request, packet);
 }
 
 VECTORISED uint32_t l1_access(L1 *l1, L1Access *access, const LineAccess *lines, uint32_t count)

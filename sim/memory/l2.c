@@ -6,7 +6,8 @@ enum { LOOKAHEAD_PACKETS = 12 };
 
 /* A request on its way through the partition. */
 typedef struct {
-    Packet packet;
+    const Packet *packet;
+    uint64_t earliest_cycle; /* of its response */
     Account *account;
     uint32_t index; /* the line's number in the partition */
     uint32_t half, home;
@@ -20,13 +21,13 @@ static void write_back(Partition *partition, Journey *journey, Eviction eviction
 {
     uint32_t index = locate(&partition->map, eviction.line).index;
     bool waits =
-        journey->packet.kind == PACKET_WRITE && !journey->awaited && dram_writes_are_full(partition->dram, index);
+        journey->packet->kind == PACKET_WRITE && !journey->awaited && dram_writes_are_full(partition->dram, index);
     uint32_t token = waits ? journey->awaited = room_open_access(&partition->room, NULL) : 0;
     if (eviction.partial) /* the check bits cover whole sectors, so the rest must be read first */
         dram_enqueue(partition->dram,
-                     (DramAccess){ journey->time, index, 0, eviction.partial, false, journey->packet.account });
+                     (DramAccess){ journey->time, index, 0, eviction.partial, false, journey->packet->account });
     dram_enqueue(partition->dram,
-                 (DramAccess){ journey->time, index, token, eviction.dirty, true, journey->packet.account });
+                 (DramAccess){ journey->time, index, token, eviction.dirty, true, journey->packet->account });
 }
 
 static inline Slice *slice_in(const Partition *partition, uint32_t half, uint32_t index)
@@ -49,14 +50,14 @@ static inline void use_port(Journey *journey, SlicePort *port, Ticks ticks)
 static inline CacheLine *visit(Partition *partition, Journey *journey, uint32_t half, uint32_t sectors)
 {
     Slice *slice = slice_in(partition, half, journey->index);
-    uint32_t read_sectors = journey->packet.kind == PACKET_WRITE ? 0 : sector_count(sectors);
+    uint32_t read_sectors = journey->packet->kind == PACKET_WRITE ? 0 : sector_count(sectors);
     Ticks ticks = MAX(partition->l2_cycle_ticks, read_sectors * partition->read_ticks);
     use_port(journey, &slice->lookups, ticks);
     journey->account->counters.l2_slice_ticks += ticks;
     if (G_UNLIKELY(slice->hooks))
-        slice_hooks_claim(slice->hooks, journey->packet, journey->index, sectors, &journey->account->counters);
+        slice_hooks_claim(slice->hooks, *journey->packet, journey->index, sectors, &journey->account->counters);
     Eviction eviction;
-    CacheLine *line = cache_claim(slice->tags, journey->packet.line, journey->index, &eviction);
+    CacheLine *line = cache_claim(slice->tags, journey->packet->line, journey->index, &eviction);
     if (eviction.dirty)
         write_back(partition, journey, eviction);
     return line;
@@ -87,8 +88,8 @@ static inline void await_fill(Journey *journey, const CacheLine *line, uint32_t 
     if (line->is_filling)
         journey->awaited = line->fill;
     else
-        journey->packet.cycle =
-            MAX(journey->packet.cycle, line_ready_cycle(line, journey->time / TICKS_PER_CYCLE) + journey->delay_cycles);
+        journey->earliest_cycle = MAX(journey->earliest_cycle,
+                                      line_ready_cycle(line, journey->time / TICKS_PER_CYCLE) + journey->delay_cycles);
 }
 
 /* Widens sectors to whole units of dram.fetch_bytes. */
@@ -111,15 +112,15 @@ static inline uint32_t fetch(Partition *partition, Journey *journey, CacheLine *
     journey->awaited = room_open_access(&partition->room, line);
     line_expect_fill(line, fetched, journey->awaited);
     dram_enqueue(partition->dram, (DramAccess){ journey->time, journey->index, journey->awaited, (uint8_t)fetched,
-                                                false, journey->packet.account });
+                                                false, journey->packet->account });
     return missing;
 }
 
 /* An SM reads through the half that it is wired to, which keeps a copy of what it had to get from the other. */
 static inline uint32_t read_through_copy(Partition *partition, Journey *journey, CacheLine *copy)
 {
-    uint32_t missing = journey->packet.sectors & ~copy->valid;
-    await_fill(journey, copy, journey->packet.sectors);
+    uint32_t missing = journey->packet->sectors & ~copy->valid;
+    await_fill(journey, copy, journey->packet->sectors);
     if (!missing)
         return 0;
     CacheLine *home = visit(partition, journey, journey->home, missing);
@@ -144,7 +145,7 @@ static inline RecentRead *recent_read(Partition *partition, const Journey *journ
 /* The crossbar merges a read with one of the same sectors from the same GPC that is recent, or waits for DRAM. */
 static inline bool joins_earlier_read(Partition *partition, Journey *journey, RecentRead *recent, uint32_t gpc)
 {
-    const Packet *packet = &journey->packet;
+    const Packet *packet = journey->packet;
     if (recent->line != packet->line || recent->gpc != gpc || !recent->joins_left ||
         (packet->sectors & ~recent->sectors))
         return false;
@@ -161,12 +162,12 @@ static inline bool joins_earlier_read(Partition *partition, Journey *journey, Re
 
 static void serve_read(Partition *partition, Journey *journey)
 {
-    uint32_t sectors = journey->packet.sectors, gpc = 0;
-    uint64_t sent_cycle = journey->packet.cycle;
+    uint32_t sectors = journey->packet->sectors, gpc = 0;
+    uint64_t sent_cycle = journey->packet->cycle;
     RecentRead *recent = NULL;
     enter_slice(partition, journey, partition->l2_cycle_ticks);
-    if (partition->config->crossbar.merge_cycles && journey->packet.sm < partition->config->gpu.sms) {
-        gpc = gpc_of_sm(partition->config, journey->packet.sm);
+    if (partition->config->crossbar.merge_cycles && journey->packet->sm < partition->config->gpu.sms) {
+        gpc = partition->gpcs[journey->packet->sm];
         recent = recent_read(partition, journey, gpc);
         if (joins_earlier_read(partition, journey, recent, gpc))
             return;
@@ -176,7 +177,7 @@ static void serve_read(Partition *partition, Journey *journey)
                                                       : read_through_copy(partition, journey, line);
     uint64_t cycle = journey->time / TICKS_PER_CYCLE;
     if (recent)
-        *recent = (RecentRead){ sent_cycle, journey->packet.line, (uint8_t)gpc, (uint8_t)sectors,
+        *recent = (RecentRead){ sent_cycle, journey->packet->line, (uint8_t)gpc, (uint8_t)sectors,
                                 (uint8_t)partition->config->crossbar.merge_joins };
     journey->account->counters.l2_read_sectors += sector_count(sectors);
     journey->account->counters.l2_read_hits += sector_count(sectors & ~missing);
@@ -188,14 +189,14 @@ static void serve_read(Partition *partition, Journey *journey)
 static inline void drop_copy(Partition *partition, Journey *journey)
 {
     Slice *slice = slice_in(partition, !journey->home, journey->index);
-    CacheLine *copy = cache_find(slice->tags, journey->packet.line, journey->index);
-    bool is_stale = copy && ((copy->valid & journey->packet.sectors) || copy->has_fragments);
+    CacheLine *copy = cache_find(slice->tags, journey->packet->line, journey->index);
+    bool is_stale = copy && ((copy->valid & journey->packet->sectors) || copy->has_fragments);
     if (is_stale || journey->half != journey->home) {
         use_port(journey, &slice->lookups, partition->l2_cycle_ticks);
         journey->account->counters.l2_slice_ticks += partition->l2_cycle_ticks;
     }
     if (is_stale) {
-        copy->valid &= (uint8_t)~journey->packet.sectors;
+        copy->valid &= (uint8_t)~journey->packet->sectors;
         copy->has_fragments = false;
     }
 }
@@ -203,7 +204,7 @@ static inline void drop_copy(Partition *partition, Journey *journey)
 /* Writes and atomics act at home. A write from the other half leaves its data there on the way. */
 static CacheLine *visit_home(Partition *partition, Journey *journey)
 {
-    const Packet *packet = &journey->packet;
+    const Packet *packet = journey->packet;
     bool is_far = journey->half != journey->home;
     enter_slice(partition, journey, request_flits(packet) * partition->input_flit_ticks);
     series_add(&journey->account->series, SAMPLE_L2_SECTORS, packet->cycle, sector_count(packet->sectors));
@@ -245,13 +246,13 @@ static inline void make_dirty(Partition *partition, Journey *journey, CacheLine 
 
 static void serve_write(Partition *partition, Journey *journey)
 {
-    make_dirty(partition, journey, visit_home(partition, journey), journey->packet.words);
-    journey->account->counters.l2_write_sectors += sector_count(journey->packet.sectors);
+    make_dirty(partition, journey, visit_home(partition, journey), journey->packet->words);
+    journey->account->counters.l2_write_sectors += sector_count(journey->packet->sectors);
 }
 
 static void serve_atomic(Partition *partition, Journey *journey)
 {
-    const Packet *packet = &journey->packet;
+    const Packet *packet = journey->packet;
     CacheLine *line = visit_home(partition, journey);
     fetch(partition, journey, line, packet->sectors);
     make_dirty(partition, journey, line, all_words(packet->sectors));
@@ -271,11 +272,11 @@ static void serve_atomic(Partition *partition, Journey *journey)
 
 static void finish(Partition *partition, Journey *journey)
 {
-    journey->packet.cycle = MAX(journey->packet.cycle, journey->time / TICKS_PER_CYCLE + journey->delay_cycles);
+    journey->earliest_cycle = MAX(journey->earliest_cycle, journey->time / TICKS_PER_CYCLE + journey->delay_cycles);
     if (journey->awaited)
-        room_wait(&partition->room, journey->awaited, journey->packet, journey->delay_cycles);
+        room_wait(&partition->room, journey->awaited, journey->packet, journey->earliest_cycle, journey->delay_cycles);
     else
-        room_respond(&partition->room, journey->packet, 0);
+        room_respond(&partition->room, journey->packet, journey->earliest_cycle);
 }
 
 /* The tags of L2 do not fit in the host's cache. */
@@ -298,7 +299,8 @@ VECTORISED void partition_run(Partition *partition, const Packet *requests, uint
         Location location = locate(&partition->map, request->line);
         /* The hub, which comes after the SMs, is wired to both halves. */
         bool has_half = config->l2.halves > 1 && request->sm < config->gpu.sms;
-        Journey journey = { .packet = *request,
+        Journey journey = { .packet = request,
+                            .earliest_cycle = request->cycle,
                             .account = partition->accounts[request->account],
                             .index = location.index,
                             .half = has_half ? 2U * request->sm >= config->gpu.sms : location.home,

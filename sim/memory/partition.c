@@ -5,6 +5,9 @@ Partition *partition_new(const Config *config, uint32_t number, Roster *roster)
     Partition *partition = g_new0(Partition, 1);
     partition->config = config;
     partition->map = address_map(config);
+    partition->gpcs = g_new(uint8_t, config->gpu.sms);
+    for (uint32_t sm = 0; sm < config->gpu.sms; sm++)
+        partition->gpcs[sm] = (uint8_t)gpc_of_sm(config, sm);
     partition->half_slices = config->l2.slices_per_channel / config->l2.halves;
     partition->slices = g_new0(Slice, config->l2.slices_per_channel);
     uint64_t lines = (uint64_t)config->l2.size_kib * 1024 / LINE_BYTES / config->dram.channels;
@@ -28,6 +31,7 @@ void partition_free(Partition *partition)
     }
     dram_free(partition->dram);
     g_free(partition->slices);
+    g_free(partition->gpcs);
     room_destroy(&partition->room);
     g_free(partition);
 }

@@ -32,6 +32,7 @@ typedef struct {
 struct Partition {
     const Config *config;
     AddressMap map;
+    uint8_t *gpcs; /* by SM */
     Slice *slices;
     uint32_t half_slices;
     Ticks l2_cycle_ticks, input_flit_ticks, fabric_flit_ticks;

@@ -4,20 +4,42 @@
 
 enum { MAX_BANKS = 64 };
 
+static inline uint32_t word_of(const Access *access, uint32_t lane)
+{
+    return access->low.u32[lane] / BANK_BYTES;
+}
+
+/* One lane for each distinct word. Each lane signs a table by its word's hash, and the last to sign stands for the
+ * word; lanes whose place was taken by another word try again. */
+static inline uint32_t distinct_lanes(const Access *access, uint32_t lanes)
+{
+    enum { HASH_BITS = 10 };
+    uint8_t signatures[1 << HASH_BITS];
+    uint32_t hashes[WARP_SIZE], distinct = 0;
+    FOR_LANES (lane)
+        hashes[lane] = word_of(access, lane) * 0x9E3779B9U >> (32 - HASH_BITS);
+    while (lanes) {
+        uint32_t unsettled = 0;
+        FOR_ACTIVE_LANES (lane, lanes)
+            signatures[hashes[lane]] = (uint8_t)lane;
+        FOR_ACTIVE_LANES (lane, lanes) {
+            uint32_t last = signatures[hashes[lane]];
+            distinct |= 1U << last;
+            unsettled |= (uint32_t)(word_of(access, last) != word_of(access, lane)) << lane;
+        }
+        lanes = unsettled;
+    }
+    return distinct;
+}
+
 /* Count distinct words, not lanes: a bank broadcasts one word to every lane that reads it, and takes one of the writes
- * (CUDA C++ Programming Guide, "Shared Memory"). A wide access is aligned,
- * so its first word stands for all. */
+ * (CUDA C++ Programming Guide, "Shared Memory"). A wide access is aligned, so its first word stands for all. */
 static inline uint32_t deepest_bank(const Access *access, uint32_t lanes, BankRule rule, uint32_t banks)
 {
-    uint8_t depth[MAX_BANKS] = { 0 };
-    uint32_t deepest = 0;
-    FOR_ACTIVE_LANES (lane, lanes) {
-        uint32_t word = access->low.u32[lane] / BANK_BYTES, sharers = 0;
-        FOR_LANES (other)
-            sharers |= (1U << other) & -(uint32_t)(access->low.u32[other] / BANK_BYTES == word);
-        bool is_first = rule == BANKS_SERIALISE || !(sharers & lanes & ((1U << lane) - 1));
-        depth[word & (banks - 1)] += is_first;
-        deepest = MAX(deepest, depth[word & (banks - 1)]);
+    uint8_t depths[MAX_BANKS] = { 0 }, deepest = 0;
+    FOR_ACTIVE_LANES (lane, rule == BANKS_SERIALISE ? lanes : distinct_lanes(access, lanes)) {
+        uint8_t depth = ++depths[word_of(access, lane) & (banks - 1)];
+        deepest = MAX(deepest, depth);
     }
     return deepest;
 }

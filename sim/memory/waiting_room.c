@@ -28,7 +28,7 @@ static inline void answer_waiters(WaitingRoom *room, Fill fill)
         const Waiter *waiter = room_waiter(room, number);
         uint32_t next = waiter->next;
         if (waiter->delay_cycles)
-            room_respond(room, waiter->response, fill.cycle + waiter->delay_cycles);
+            room_respond(room, &waiter->response, MAX(waiter->response.cycle, fill.cycle + waiter->delay_cycles));
         pool_give(&room->waiters, number, sizeof(Waiter));
         number = next;
     }

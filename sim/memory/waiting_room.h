@@ -43,8 +43,9 @@ static inline uint32_t room_open_access(WaitingRoom *room, CacheLine *line)
     return number;
 }
 
-/* The response is due no sooner than `delay_cycles`, which is not 0, after the access. */
-static inline void room_wait(WaitingRoom *room, uint32_t access, Packet response, uint32_t delay_cycles)
+/* The response is due no sooner than `cycle`, nor than `delay_cycles`, which is not 0, after the access. */
+static inline void room_wait(WaitingRoom *room, uint32_t access, const Packet *request, uint64_t cycle,
+                             uint32_t delay_cycles)
 {
     uint32_t number = access;
     if (room_waiter(room, access)->delay_cycles) {
@@ -52,15 +53,18 @@ static inline void room_wait(WaitingRoom *room, uint32_t access, Packet response
         room_waiter(room, number)->next = room_waiter(room, access)->next;
         room_waiter(room, access)->next = number;
     }
-    room_waiter(room, number)->response = response;
-    room_waiter(room, number)->delay_cycles = delay_cycles;
+    Waiter *waiter = room_waiter(room, number);
+    waiter->response = *request;
+    waiter->response.cycle = cycle;
+    waiter->delay_cycles = delay_cycles;
 }
 
-static inline void room_respond(const WaitingRoom *room, Packet response, uint64_t earliest_cycle)
+static inline void room_respond(const WaitingRoom *room, const Packet *request, uint64_t cycle)
 {
-    response.cycle = MAX(response.cycle, earliest_cycle);
-    response.receiver = response.sm;
-    outbox_send(&room->responses, response);
+    Packet *response = outbox_open(&room->responses, request->sm);
+    *response = *request;
+    response->cycle = cycle;
+    response->receiver = request->sm;
 }
 
 #endif

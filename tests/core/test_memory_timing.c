@@ -1,4 +1,5 @@
 /* The latency and the bandwidth of each level of the memory system are those of the config. */
+#include "sim/memory/divisor.h"
 #include "tests/bench.h"
 
 enum { LINE = 128, SECTOR = 32, MIB = 1 << 20 };
@@ -218,8 +219,24 @@ START_TEST(test_atomic_rate)
 }
 END_TEST
 
+/* A reciprocal that is too coarse fails first just below a large multiple. */
+START_TEST(test_divisor)
+{
+    uint32_t wrong = 0;
+    for (uint32_t value = 1; value <= 1 << 13; value++) {
+        Divisor divisor = divisor_of(value);
+        uint32_t last = INT32_MAX / value * value, numbers[] = { 0, value - 1, value, last - 1, last, INT32_MAX };
+        for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
+            wrong += divided(numbers[i], &divisor) != numbers[i] / value ||
+                     modulo(numbers[i], &divisor) != numbers[i] % value;
+    }
+    ck_assert_uint_eq(wrong, 0);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, test_divisor);
     ADD_TABLE_TEST(tests, test_cache_latencies, presets);
     ADD_TABLE_TEST(tests, test_dram_latency, walks);
     tcase_add_test(tests, test_closed_rows);
