@@ -73,19 +73,20 @@ static void run_jointly(Warp *warp, const Path *paths, uint32_t count)
     joint.op.dst = joint.operands + MAX_SOURCES;
     joint.operands[MAX_SOURCES].file = joint.operands[MAX_SOURCES + 1].file = FILE_NONE;
     Lanes lanes = { .files = { joint.rows }, .predicates = joint.predicates, .warp = warp };
-    for (const Path *path = paths; path < paths + count; path++) {
-        const Op *op = op_at(warp, path->pc);
-        lanes.mask |= guard_lanes(warp, op, path->mask);
-        joint_take_sources(&joint, warp, op, path->mask);
-    }
-    if (lanes.mask)
-        warp->grid->code[paths[0].pc].run(&joint.op, &lanes);
-
     Burst *burst = warp->core->burst;
     for (const Path *path = paths; path < paths + count; path++) {
         const Op *op = op_at(warp, path->pc);
+        burst->steps[burst->step_count + (path - paths)] = (Step){ path->pc, 0, path->mask };
+        lanes.mask |= guard_lanes(warp, op, path->mask);
+        joint_take_sources(&joint, warp, op, path->mask);
+    }
+    if (lanes.mask) /* what it tells the timing model goes with the first step */
+        warp->grid->code[paths[0].pc].run(&joint.op, &lanes);
+
+    burst->step_count += count;
+    for (const Path *path = paths; path < paths + count; path++) {
+        const Op *op = op_at(warp, path->pc);
         joint_give_results(&joint, warp, op, guard_lanes(warp, op, path->mask));
-        burst->steps[burst->step_count++] = (Step){ path->pc, 0, path->mask };
         warp->core->ptx_instructions += op->ptx_count + op->guarded_ptx_count;
         paths_park(warp, path->mask, path->pc + 1, PATH_READY);
     }
