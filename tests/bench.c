@@ -137,3 +137,18 @@ double bench_cycles_each(BenchSetup setup, const char *statement)
     enum { COPIES = 16 };
     return (cycles_per_trip(setup, statement, 2 * COPIES) - cycles_per_trip(setup, statement, COPIES)) / COPIES;
 }
+
+void assert_stalls_add_up(const LaunchResult *result)
+{
+    OpCounters ops = { 0 };
+    for (uint32_t i = 0; i < result->op_count; i++)
+        op_counters_add(&ops, &result->ops[i].counters);
+    uint64_t total = 0;
+    for (Stall stall = 0; stall < STALL_COUNT; stall++) {
+        ck_assert_uint_eq(ops.stall_cycles[stall], result->counters.stall_cycles[stall]);
+        total += ops.stall_cycles[stall];
+    }
+    ck_assert_uint_eq(total, result->counters.warp_cycles);
+    ck_assert_uint_eq(ops.stall_cycles[STALL_SELECTED], result->counters.instructions);
+    ck_assert_uint_eq(ops.executed, result->counters.instructions);
+}

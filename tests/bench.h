@@ -59,6 +59,9 @@ OpCounters bench_line(const Bench *bench, uint32_t line);
  * %n down. %r0 and %d0 start with the thread's number, and are stored at the end. */
 double bench_cycles_each(BenchSetup setup, const char *statement);
 
+/* Every warp-cycle has one reason, in the launch's counters and in its ops'. */
+void assert_stalls_add_up(const LaunchResult *result);
+
 #define assert_within_percent(actual, expected, percent)                                                               \
     do {                                                                                                               \
         double got = (double)(actual), due = (double)(expected);                                                       \

@@ -268,13 +268,18 @@ bool is_copy(const Instr *instr)
     return instr->op.opcode == OP_MOV || (instr->op.opcode == OP_PLOP3 && instr->op.variant == LUT_A);
 }
 
-void count_uses(Function *function)
+void forget_uses(Function *function)
 {
     for (uint32_t id = 0; id < function->variables->len; id++) {
         Variable *variable = &g_array_index(function->variables, Variable, id);
         variable->def = NULL;
         variable->uses = 0;
     }
+}
+
+void count_uses(Function *function)
+{
+    forget_uses(function);
     FOR_BLOCKS (block, function) {
         FOR_INSTRS (instr, block) {
             FOR_USES (use, instr) {

@@ -256,6 +256,7 @@ static inline bool is_read(const Instr *instr, const Value *operand)
 
 /* Sets Variable.def and Variable.uses. */
 void count_uses(Function *function);
+void forget_uses(Function *function);
 /* Moves the ops of a large function to new memory, in order, so that the host can fetch ahead of each later walk. */
 void pack_instrs(Function *function);
 /* Sets Instr.position, and returns how many ops there are. */

@@ -92,7 +92,10 @@ static bool set_text(char *field, const ConfigKey *key, const char *value, const
     if (!*value || strlen(value) >= CONFIG_TEXT_BYTES || strpbrk(value, "\r\n"))
         return input_error(error, where, "%s takes a line of 1 to %d bytes", key->name, CONFIG_TEXT_BYTES - 1);
     memset(field, 0, CONFIG_TEXT_BYTES);
-    g_strlcpy(field, value, CONFIG_TEXT_BYTES);
+    /* All other text names policies, which are the same in any letter case. */
+    g_autofree char *text =
+        key->offset_bytes == offsetof(Config, gpu.name) ? g_strdup(value) : g_ascii_strdown(value, -1);
+    g_strlcpy(field, text, CONFIG_TEXT_BYTES);
     return true;
 }
 

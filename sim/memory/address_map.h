@@ -70,4 +70,11 @@ static inline Location locate(const AddressMap *map, Line line)
                        round << map->chunk_shift | (line & ((1U << map->chunk_shift) - 1)), home };
 }
 
+/* Among the lines of a partition that have the same home. */
+static inline uint32_t index_without_home(const AddressMap *map, uint32_t index)
+{
+    uint32_t in_chunk = (1U << map->chunk_shift) - 1;
+    return (index >> map->half_bits & ~in_chunk) | (index & in_chunk);
+}
+
 #endif

@@ -3,6 +3,7 @@
 #include "isa/vectorised.h"
 #include "sim/memory/address_map.h"
 #include "sim/memory/pool.h"
+#include "sim/memory/write_buffer.h"
 
 /* Room for packets in flight. A credit comes back with its answer, which may be later in this window. */
 typedef struct {
@@ -15,27 +16,6 @@ typedef struct {
     uint32_t token;
     CacheLine *line; /* that the first of them fills, or NULL */
 } Waiter;
-
-enum { MAX_WRITE_BUFFER_LINES = 32 };
-
-/* What has room in L1, and will become a packet. */
-typedef struct {
-    uint64_t cycle;
-    Counters *counters;
-    Line line;
-    uint32_t token;
-    WordMask words;
-    uint16_t receiver;
-    uint8_t account;
-    bool is_ragged;
-} Request;
-
-/* A ring of writes, the oldest first. */
-typedef struct {
-    Line lines[MAX_WRITE_BUFFER_LINES]; /* as tags, and 0 where there is none */
-    uint32_t oldest, count, sectors;
-    Request writes[MAX_WRITE_BUFFER_LINES];
-} WriteBuffer;
 
 /* An entry of the TLB covers 32 MiB. */
 enum { REGION_LINES = (32 << 20) / LINE_BYTES, REGIONS = LINE_MASK / REGION_LINES + 1 };
@@ -212,57 +192,16 @@ static inline void send_write(L1 *l1, const Request *write)
     send(l1, write, packet);
 }
 
-static inline uint32_t sectors_of(WordMask words)
-{
-    return sector_count(touched_sectors(words));
-}
-
-static inline void send_oldest_write(L1 *l1)
-{
-    WriteBuffer *buffer = &l1->buffer;
-    send_write(l1, &buffer->writes[buffer->oldest]);
-    buffer->sectors -= sectors_of(buffer->writes[buffer->oldest].words);
-    buffer->lines[buffer->oldest] = 0;
-    buffer->oldest = (buffer->oldest + 1) % MAX_WRITE_BUFFER_LINES;
-    buffer->count--;
-}
-
 void l1_flush_writes(L1 *l1)
 {
     while (l1->buffer.count)
-        send_oldest_write(l1);
+        send_write(l1, write_buffer_take_oldest(&l1->buffer));
 }
 
 static inline void make_buffer_room(L1 *l1, uint32_t sectors)
 {
     while (l1->buffer.count && l1->buffer.sectors + sectors > l1->setup.config->l1.write_buffer_sectors)
-        send_oldest_write(l1);
-}
-
-static inline void hold_write(L1 *l1, Request write)
-{
-    WriteBuffer *buffer = &l1->buffer;
-    make_buffer_room(l1, sectors_of(write.words));
-    uint32_t place = (buffer->oldest + buffer->count++) % MAX_WRITE_BUFFER_LINES;
-    buffer->sectors += sectors_of(write.words);
-    buffer->lines[place] = cache_tag(write.line);
-    buffer->writes[place] = write;
-}
-
-static inline bool joins_held_write(L1 *l1, const L1Access *access, LineAccess wanted)
-{
-    uint32_t found = 0;
-    for (uint32_t place = 0; place < MAX_WRITE_BUFFER_LINES; place++)
-        found |= (place + 1) & -(uint32_t)(l1->buffer.lines[place] == cache_tag(wanted.line));
-    if (!found)
-        return false;
-    Request *write = &l1->buffer.writes[found - 1];
-    write->is_ragged = write->words & wanted.words ? false : write->is_ragged || access->is_ragged;
-    l1->buffer.sectors += sectors_of(write->words | wanted.words) - sectors_of(write->words);
-    write->words |= wanted.words;
-    write->cycle = MAX(write->cycle, access->cycle);
-    make_buffer_room(l1, 0);
-    return true;
+        send_write(l1, write_buffer_take_oldest(&l1->buffer));
 }
 
 static inline uint32_t add_waiter(L1 *l1, L1Access *access, CacheLine *line)
@@ -280,16 +219,20 @@ static inline CacheLine *claim(L1 *l1, Line line)
     return cache_claim(l1->tags, line, line, &eviction);
 }
 
+/* The answer that the `first` waiter gets serves this access too. */
+static inline void wait_with(L1 *l1, L1Access *access, uint32_t first)
+{
+    uint32_t number = add_waiter(l1, access, NULL);
+    POOL_AT(&l1->waiters, Waiter, number)->next = POOL_AT(&l1->waiters, Waiter, first)->next;
+    POOL_AT(&l1->waiters, Waiter, first)->next = number;
+}
+
 static inline void await_fill(L1 *l1, L1Access *access, const CacheLine *line)
 {
-    if (!line->is_filling) {
+    if (line->is_filling)
+        wait_with(l1, access, line->fill);
+    else
         access->ready_cycle = MAX(access->ready_cycle, line_ready_cycle(line, access->cycle));
-        return;
-    }
-    uint32_t number = add_waiter(l1, access, NULL);
-    Waiter *first = POOL_AT(&l1->waiters, Waiter, line->fill);
-    POOL_AT(&l1->waiters, Waiter, number)->next = first->next;
-    first->next = number;
 }
 
 static inline WordMask *stored_words(const L1 *l1, const CacheLine *line)
@@ -343,13 +286,20 @@ static inline void write_line(L1 *l1, L1Access *access, LineAccess wanted)
         drop_line(l1, wanted.line);
     else
         keep_words(l1, access, wanted);
-    if (l1->buffer.count && joins_held_write(l1, access, wanted))
+    Request *held = l1->buffer.count ? write_buffer_find(&l1->buffer, wanted.line) : NULL;
+    if (held && !access->bypass && held->account == access->account_number) {
+        write_buffer_join(&l1->buffer, held, wanted.words, access->is_ragged, access->cycle);
+        wait_with(l1, access, held->token);
+        make_buffer_room(l1, 0);
         return;
+    }
     Request write = take_room(l1, access, wanted, add_waiter(l1, access, NULL));
-    if ((~wanted.words || access->is_ragged) && !access->bypass && l1->setup.config->l1.write_buffer_sectors)
-        hold_write(l1, write);
-    else
+    if ((~wanted.words || access->is_ragged) && !held && !access->bypass && l1->setup.config->l1.write_buffer_sectors) {
+        make_buffer_room(l1, count_touched_sectors(wanted.words));
+        write_buffer_hold(&l1->buffer, write);
+    } else {
         send_write(l1, &write);
+    }
 }
 
 /* An operand of up to 8 bytes fits in a request's header, but only if that is so for all that are looked up with it. */

@@ -33,6 +33,7 @@ static void write_back(Partition *partition, Journey *journey, Eviction eviction
 static inline Slice *slice_in(const Partition *partition, uint32_t half, uint32_t index)
 {
     uint32_t count = partition->half_slices;
+    index = index_without_home(&partition->map, index);
     return &partition->slices[half * count + (count <= 2 ? index & (count - 1) : index % count)];
 }
 

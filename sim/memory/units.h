@@ -20,13 +20,18 @@ static inline uint32_t sector_count(uint32_t sectors)
 }
 
 /* A bit for each word of a line. */
-enum { LINE_WORDS = LINE_BYTES / 4, SECTOR_WORDS = SECTOR_BYTES / 4 };
+enum { LINE_WORDS = LINE_BYTES / 4 };
 typedef uint32_t WordMask;
 
 /* The sectors with any of these words. */
 static inline uint32_t touched_sectors(WordMask words)
 {
     return ((((words & 0x7f7f7f7fU) + 0x7f7f7f7fU) | words) & 0x80808080U) * 0x00204081U >> 28;
+}
+
+static inline uint32_t count_touched_sectors(WordMask words)
+{
+    return sector_count(touched_sectors(words));
 }
 
 static inline uint32_t covered_sectors(WordMask words)

@@ -19,15 +19,13 @@ typedef struct {
 
 extern const UnitName unit_names[UNIT_COUNT];
 
-enum { NO_TARGET = -1 };
-
 typedef struct {
     const char *text, *ptx;
     const char *source_file; /* NULL without line information */
     uint32_t ptx_line, source_line;
     Opcode opcode;
     uint32_t access_bytes;
-    int64_t target; /* of a branch or a call: an op, or NO_TARGET */
+    int64_t target; /* of a branch or a call: an op, or -1 */
     uint64_t warp_cycles;
     OpCounters counters;
 } ProfiledOp;

@@ -136,7 +136,7 @@ static bool send_line(CopyEngine *engine, Transfer *transfer, uint64_t now_cycle
         return false;
     transfer->lines_sent++;
     transfer->awaited += access.awaited;
-    uint32_t data_bytes = writes_global(transfer) ? sector_count(touched_sectors(line->words)) * SECTOR_BYTES : 0;
+    uint32_t data_bytes = writes_global(transfer) ? count_touched_sectors(line->words) * SECTOR_BYTES : 0;
     double data_cycles = data_bytes / sm->config->crossbar.request_bytes_per_cycle;
     port_reserve(&engine->free, access.cycle * TICKS_PER_CYCLE,
                  ticks_from_cycles(MAX(sm->config->async.bulk_line_cycles, data_cycles)));

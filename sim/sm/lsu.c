@@ -213,7 +213,7 @@ static void count_sectors(const Ticket *ticket, const Passage *passage, const Li
     Counters *counters = &tenant->account.counters;
     uint32_t sectors = 0;
     for (uint32_t i = 0; i < passage->digest.line_count; i++)
-        sectors += sector_count(touched_sectors(lines[i].words));
+        sectors += count_touched_sectors(lines[i].words);
     tenant->op_counters[ticket->timed->index].sectors += sectors;
     series_add(&tenant->account.series, SAMPLE_L1_SECTORS, passage->access.cycle, sectors);
     bool is_local = passage->digest.space == SPACE_LOCAL;

@@ -59,7 +59,7 @@ static void describe_accesses(const DigestWord *word, TracedIssue *issue)
             issue->address = (uint64_t)word[1].line.line * LINE_BYTES;
         issue->requests = (uint8_t)MIN(issue->requests + digest.line_count, UINT8_MAX);
         for (uint32_t i = 1; i <= digest.line_count; i++)
-            issue->sectors += (uint16_t)sector_count(touched_sectors(word[i].line.words));
+            issue->sectors += (uint16_t)count_touched_sectors(word[i].line.words);
     }
 }
 

@@ -213,6 +213,8 @@ bool launch_spec_read_arguments(LaunchSpec *launch, const Workload *workload, co
 
     g_auto(GStrv) arguments = workload_split_arguments(text);
     if (g_strv_length(arguments) != kernel->param_count) {
+        if (g_strv_contains((const char *const *)arguments, ""))
+            return input_error(error, where, "an argument is empty: there is a comma too many");
         g_autofree char *params = describe_params(kernel);
         return input_error(error, where, "%s(%s) takes %u argument%s, but has %u", kernel->name, params,
                            kernel->param_count, kernel->param_count == 1 ? "" : "s", g_strv_length(arguments));

@@ -31,6 +31,9 @@ bool section_read_count(const IniSection *section, const char *key, uint32_t min
 bool section_read_choice(const IniSection *section, const char *key, const char *const *choices, uint32_t *choice,
                          GError **error);
 
+/* Exactly `count` items, which the caller frees. NULL after an error. */
+GStrv entry_read_numbers(const IniEntry *entry, uint32_t count, GError **error);
+
 /* Without the key, the address is left as it is. */
 bool section_read_address(const IniSection *section, uint64_t *address, GError **error);
 

@@ -10,10 +10,9 @@ static bool read_list(const IniSection *section, const char *key, uint32_t count
     const IniEntry *entry = ini_section_find(section, key);
     if (!entry)
         return true;
-    g_auto(GStrv) items = input_split_list(entry->value);
-    if (g_strv_length(items) != count)
-        return input_error(error, entry->where, "%s needs %u number%s here, not %u", key, count, count == 1 ? "" : "s",
-                           g_strv_length(items));
+    g_auto(GStrv) items = entry_read_numbers(entry, count, error);
+    if (!items)
+        return false;
     for (uint32_t i = 0; i < count; i++)
         if (!input_read_count(items[i], key, min, max, entry->where, &values[i], error))
             return false;

@@ -82,9 +82,9 @@ static bool read_words(const IniSection *section, const char *key, const char *t
     const IniEntry *entry = ini_section_find(section, key);
     if (!entry)
         return true;
-    g_auto(GStrv) items = input_split_list(entry->value);
-    if (g_strv_length(items) != count)
-        return input_error(error, entry->where, "%s needs %u number%s", key, count, count == 1 ? "" : "s");
+    g_auto(GStrv) items = entry_read_numbers(entry, count, error);
+    if (!items)
+        return false;
     for (size_t i = 0; i < count; i++) {
         uint64_t bits = 0;
         if (!element_read_bits(element_type_find(type, NULL, NULL), items[i], true, entry->where, &bits, error))

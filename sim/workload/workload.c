@@ -109,6 +109,16 @@ bool section_read_choice(const IniSection *section, const char *key, const char 
     return input_error(error, entry->where, "%s is '%s'; it must be one of %s", key, entry->value, list);
 }
 
+GStrv entry_read_numbers(const IniEntry *entry, uint32_t count, GError **error)
+{
+    g_auto(GStrv) items = input_split_list(entry->value);
+    if (g_strv_length(items) == count)
+        return g_steal_pointer(&items);
+    input_set_error(error, entry->where, "%s needs %u number%s here, not %u", entry->key, count, count == 1 ? "" : "s",
+                    g_strv_length(items));
+    return NULL;
+}
+
 bool section_read_address(const IniSection *section, uint64_t *address, GError **error)
 {
     const IniEntry *entry = ini_section_find(section, "address");

@@ -228,6 +228,25 @@ START_TEST(test_stores_join)
 }
 END_TEST
 
+START_TEST(test_a_strong_store_joins_none)
+{
+    g_autoptr(Bench) bench = bench_run(
+        (BenchSetup){ .body = "st.global.u32 [%data], %t; st.volatile.global.u32 [%data+4], %t;", .threads = 1 });
+    ck_assert_uint_eq(bench->result.counters.l2_write_sectors, 2);
+}
+END_TEST
+
+/* However finely memory is interleaved, all the slices keep lines: three quarters of what can be dirty stays. */
+START_TEST(test_every_slice_is_used)
+{
+    g_autofree char *settings = g_strdup_printf(
+        "dram.channels=4 l2.size_kib=1024 l2.slices_per_channel=8 dram.interleave_bytes=%d", LINE << _i);
+    g_autoptr(Bench) bench = bench_run((BenchSetup){
+        .body = "st.global.u32 [%own], %t;", .blocks = 384, .threads = 256, .data_bytes = MIB, .settings = settings });
+    ck_assert_uint_eq(bench->result.counters.dram_write_bytes, 0);
+}
+END_TEST
+
 /* A sector of which only a word was written is read once it leaves the ways that can keep track of that. */
 static const uint32_t partial_ways[] = { 16, 8, 2 };
 
@@ -296,6 +315,8 @@ void add_tests(TCase *tests)
     ADD_TABLE_TEST(tests, test_write_back, dirty_ways);
     tcase_add_loop_test(tests, test_atomics_that_collide, 0, 6);
     ADD_TABLE_TEST(tests, test_stores_join, joined_stores);
+    tcase_add_test(tests, test_a_strong_store_joins_none);
+    tcase_add_loop_test(tests, test_every_slice_is_used, 0, 3);
     ADD_TABLE_TEST(tests, test_partial_write_back, partial_ways);
     ADD_TABLE_TEST(tests, test_atomics_on_one_address, additions);
     tcase_add_test(tests, test_other_line_size);

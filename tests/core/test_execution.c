@@ -1,6 +1,13 @@
 /* Corners of SIMT execution and of the address spaces. An odd _i runs without timing. */
 #include "tests/bench.h"
 
+/* Ten times the other half's number, less that number. On each path a different shuffle waits for a load, of zero. */
+#define TWO_SHUFFLES_EACH_WAY                                                                                          \
+    "setp.eq.u32 %p0, %r1, 0; @%p0 bra low; ld.global.u32 %r3, [%own]; add.u32 %r3, %r3, %r0;"                         \
+    "shfl.sync.bfly.b32 %r4, %r3, 4, 31, 255; shfl.sync.bfly.b32 %r5, %t, 4, 31, 255; bra end;"                        \
+    "low: shfl.sync.bfly.b32 %r4, %r0, 4, 31, 255; ld.global.u32 %r3, [%own+128]; add.u32 %r3, %r3, %t;"               \
+    "shfl.sync.bfly.b32 %r5, %r3, 4, 31, 255; end: sub.u32 %r0, %r4, %r5;"
+
 /* What %r0 holds in each of eight threads. It starts as ten times the thread's number. */
 static const struct {
     const char *declarations, *body;
@@ -20,6 +27,11 @@ static const struct {
       "setp.lt.u32 %p0, %t, 4; @%p0 bra low; shfl.sync.bfly.b32 %r0, %r0, 4, 31, 255; bra end;"
       "low: add.u32 %r1, %r0, 1; shfl.sync.bfly.b32 %r0, %r1, 4, 31, 255; end:",
       { 40, 50, 60, 70, 1, 11, 21, 31 } },
+    /* A value that is the same only within a tile parts the warp too, so each path's shuffles must keep their order. */
+    { NULL, "shfl.sync.idx.b32 %r1, %t, 0, 0x1c1f, 255;" TWO_SHUFFLES_EACH_WAY, { 36, 45, 54, 63, 0, 9, 18, 27 } },
+    { NULL,
+      "and.b32 %r1, %t, 4; shl.b32 %r2, 15, %r1; redux.sync.min.u32 %r1, %t, %r2;" TWO_SHUFFLES_EACH_WAY,
+      { 36, 45, 54, 63, 0, 9, 18, 27 } },
     { ".shared .u32 word;",
       "setp.eq.u32 %p0, %t, 5; @%p0 bra write; barrier.sync 0; ld.shared.u32 %r0, [word]; bra end;"
       "write: st.shared.u32 [word], 3; barrier.sync 0; end:",

@@ -30,21 +30,6 @@ static const struct {
     { STALL_NO_INSTRUCTION, 1024, NULL, "sm.warp_launch_cycles=100" },
 };
 
-/* Every cycle of every resident warp has one reason, and is charged to one op. */
-static void assert_stalls_add_up(const LaunchResult *result)
-{
-    OpCounters ops = { 0 };
-    for (uint32_t i = 0; i < result->op_count; i++)
-        op_counters_add(&ops, &result->ops[i].counters);
-    uint64_t total = 0;
-    for (Stall stall = 0; stall < STALL_COUNT; stall++) {
-        ck_assert_uint_eq(ops.stall_cycles[stall], result->counters.stall_cycles[stall]);
-        total += ops.stall_cycles[stall];
-    }
-    ck_assert_uint_eq(total, result->counters.warp_cycles);
-    ck_assert_uint_eq(ops.stall_cycles[STALL_SELECTED], result->counters.instructions);
-}
-
 START_TEST(test_stall_reason)
 {
     g_autoptr(Bench) bench = bench_run((BenchSetup){ .body = waits[_i].body,

@@ -3,8 +3,8 @@
  * and SEEDS=N prints that one's config too. */
 #include "sim/config/wiring.h"
 #include "sim/workload/instance.h"
+#include "tests/bench.h"
 #include "tests/fuzz/random_config.h"
-#include "tests/support.h"
 
 #include <sys/resource.h>
 
@@ -39,21 +39,6 @@ static const char *const cases[] = {
         "it", "multicast", "both", "both", ""),
 };
 enum { CASE_COUNT = G_N_ELEMENTS(cases), PEER_CASE = CASE_COUNT - 2 };
-
-static void assert_stalls_add_up(const LaunchResult *result)
-{
-    OpCounters ops = { 0 };
-    for (uint32_t i = 0; i < result->op_count; i++)
-        op_counters_add(&ops, &result->ops[i].counters);
-    uint64_t total = 0;
-    for (Stall stall = 0; stall < STALL_COUNT; stall++) {
-        ck_assert_uint_eq(ops.stall_cycles[stall], result->counters.stall_cycles[stall]);
-        total += ops.stall_cycles[stall];
-    }
-    ck_assert_uint_eq(total, result->counters.warp_cycles);
-    ck_assert_uint_eq(ops.stall_cycles[STALL_SELECTED], result->counters.instructions);
-    ck_assert_uint_eq(ops.executed, result->counters.instructions);
-}
 
 /* Of the kernel `stream`. A load is counted once when it is sent, and once when its answer has come; a sector once as
  * it leaves the SM, and once in L2. */
@@ -163,6 +148,20 @@ START_TEST(test_keys_at_their_extremes)
 }
 END_TEST
 
+/* The tests beside this would also pass if all were refused. */
+START_TEST(test_most_configs_run_some_cases)
+{
+    enum { SEEDS = 8 };
+    uint32_t ran = 0;
+    for (uint32_t seed = 1; seed <= SEEDS; seed++) {
+        g_autoptr(GRand) dice = g_rand_new_with_seed(seed);
+        Config config = config_at_random(dice);
+        ran += hold_against_reference(&config) > 0;
+    }
+    ck_assert_uint_gt(ran, SEEDS / 2);
+}
+END_TEST
+
 START_TEST(test_random_config)
 {
     g_autoptr(GRand) dice = g_rand_new_with_seed((guint32)_i);
@@ -187,5 +186,6 @@ void add_tests(TCase *tests)
     if (seeds)
         return;
     tcase_add_test(tests, test_every_case_runs_timed);
+    tcase_add_test(tests, test_most_configs_run_some_cases);
     tcase_add_loop_test(tests, test_keys_at_their_extremes, 0, 2 * KEY_GROUPS);
 }

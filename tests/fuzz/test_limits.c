@@ -1,4 +1,4 @@
-/* Each limit of docs/limits.md: input at the limit is taken, and input just past it is refused by name. */
+/* The limits of docs/limits.md: input within one is taken, and input just past it is refused by name. */
 #include "sim/host/memory.h"
 #include "sim/workload/instance.h"
 #include "tests/bench.h"
@@ -56,6 +56,8 @@ static void assert_limit(const Limit *limit, Reader *read)
 static const Limit ptx_limits[] = {
     { ".global .u8 ", "a", NULL, ";" KERNEL "}", 65536, "a token is longer than the limit of 65536", 0 },
     { KERNEL, "{", "}", "}", 199, "nested deeper than the limit of 200", 0 },
+    { KERNEL "} .global .u32 x = ", "-", NULL, "1;", 200, "nested deeper than the limit of 200", 100 },
+    { KERNEL, "xor.b32 r, r, 1#; st.volatile.shared.u32 [0], r;", NULL, "}", 65535, "different constants", 100 },
     { KERNEL "} .func f() { mov", ".a", NULL, "; }", 32, "the limit of 32 modifiers", 0 },
     { KERNEL ".reg .b32 s<#>; }", NULL, NULL, NULL, 1 << 22, "4194304", 0 },
     { KERNEL ".local .b32 s<#>; }", NULL, NULL, NULL, 1024, "1024", 0 },
@@ -116,6 +118,7 @@ static const Limit launch_limits_on_a_gpu[] = {
     { BUFFER "device = host\ncount = #", NULL, NULL, NULL, 192ULL << 30, "all allocations together pass 192 GiB", 1 },
     { "[launch k]\nargs = 0\ngrid = 1\nblock = #", NULL, NULL, NULL, 1024, "1 to 1024 threads", 0 },
     { "[launch k]\nargs = 0\nblock = 1\ngrid = 1, #", NULL, NULL, NULL, 65535, "2147483647 x 65535 x 65535", 0 },
+    { "[launch k]\nargs = 0\nblock = 1\ngrid = #", NULL, NULL, NULL, INT32_MAX, "2147483647", 0 },
     { LAUNCH "shared = #", NULL, NULL, NULL, 227 << 10, "can have 232448", 0 },
 };
 

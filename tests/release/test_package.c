@@ -51,6 +51,15 @@ START_TEST(test_the_tarball_has_every_tracked_file)
 }
 END_TEST
 
+START_TEST(test_every_link_in_the_docs_leads_to_a_file)
+{
+    assert_script("cd \"$SOURCE\"; for page in *.md docs/*.md docs/labs/*.md workloads/*.md; do\n"
+                  "for link in $(grep -oE '\\]\\([^):#]+[)#]' $page | tr -d ']()#'); do\n"
+                  "test -e $(dirname $page)/$link || { echo $page: $link; exit 1; }; found=$link; done; done\n"
+                  "test -n \"$found\"");
+}
+END_TEST
+
 START_TEST(test_the_package_has_this_version)
 {
     assert_script("head -1 \"$SOURCE\"/debian/changelog | grep -F 'gpusim (" PACKAGE_VERSION ")'");
@@ -213,6 +222,7 @@ void add_tests(TCase *tests)
     if (g_file_test(repository, G_FILE_TEST_EXISTS) && !g_file_test(in_place, G_FILE_TEST_EXISTS))
         tcase_add_test(tests, test_the_tarball_has_every_tracked_file);
     tcase_add_test(tests, test_the_package_has_this_version);
+    tcase_add_test(tests, test_every_link_in_the_docs_leads_to_a_file);
     tcase_add_test(tests, test_every_help_fits_a_screen_and_starts_with_examples);
     tcase_add_test(tests, test_the_man_page_has_every_option);
     ADD_TABLE_TEST(tests, test_completion, completions);

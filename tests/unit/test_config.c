@@ -57,7 +57,7 @@ END_TEST
 START_TEST(test_later_values_win)
 {
     ck_assert_int_eq(g_mkdir("mine", 0755), 0);
-    write_text("mine/volta.ini", "inherit = volta\n[sm]\nclock_mhz = 1000\nscheduler = lrr\n[gpu]\nname = A\n");
+    write_text("mine/volta.ini", "inherit = volta\n[sm]\nclock_mhz = 1000\nscheduler = LRR\n[gpu]\nname = A\n");
     write_text("mine/b.ini",
                "\xef\xbb\xbf# b\r\nInherit=volta.ini ; beside it\r\n [ SM ]\r\n  Clock_MHz = 1100 # less\r\n");
     Config config = must_load("mine/b.ini", (const char *[]){ "gpu.name=B", " GPU.name = My GPU", NULL });

@@ -230,6 +230,7 @@ static const struct {
     { "[launch none]\ngrid = 4,096\n", ":2: grid is '4,096', but a comma separates sizes" },
     { "[launch none]\ngrid = 1, 1, 1, 1\n", ":2: grid takes one to three" },
     { K, ":4: k(u32, f32, u64) takes 3 arguments, but has 0" },
+    { K "args = 1, 2, 3,\n", "there is a comma too many" },
     { K "args = 1.5, 2, x\n", ":7: argument 1: '1.5' is not a whole number" },
     { K "args = 4294967296, 2, x\n", ":7: argument 1: 4294967296 does not fit" },
     { K "args = -2147483649, 2, x\n", ":7: argument 1: -2147483649 does not fit" },

@@ -63,11 +63,7 @@ void remove_dead_code(Function *function)
 {
     g_autoptr(GPtrArray) work = g_ptr_array_new();
     g_autoptr(GPtrArray) doubtful = g_ptr_array_new();
-    for (uint32_t id = 0; id < function->variables->len; id++) {
-        Variable *variable = &g_array_index(function->variables, Variable, id);
-        variable->def = NULL;
-        variable->uses = 0;
-    }
+    forget_uses(function);
     for (uint32_t index = function->blocks->len; index--;) {
         for (Instr *instr = block_at(function, index)->last; instr; instr = instr->prev) {
             if (!visit(function, instr, work))

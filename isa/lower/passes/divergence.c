@@ -1,6 +1,13 @@
 #include "isa/lower/passes/divergence.h"
 #include "isa/lower/passes/passes.h"
 
+/* The blocks in which the two sides of a branch may be apart. */
+typedef struct {
+    Block *first; /* the branch's own, or the header of a loop that it leaves */
+    Block *join;  /* where they meet, or NULL if they never do */
+    bool exists;  /* false if there is no choice, or one side only exits */
+} Region;
+
 static bool leaves_kernel(const Block *block)
 {
     return only_exits(block) || block->last->op.opcode == OP_TRAP;
@@ -27,7 +34,8 @@ static Block *meet(const Region *regions, Block *a, Block *b)
     return a == b ? a : NULL;
 }
 
-Region *find_regions(const Function *function)
+/* One for each block's branch. The caller frees the array. */
+static Region *find_regions(const Function *function)
 {
     Region *regions = g_new0(Region, function->blocks->len);
     for (uint32_t i = function->blocks->len; i--;) {
@@ -68,7 +76,7 @@ static bool makes_variation(const Analysis *analysis, const Instr *instr)
     case OP_SPECIAL:
         return instr->op.variant < SPECIAL_WARPID;
     case OP_LOAD:
-        return instr->op.space == SPACE_LOCAL;
+        return instr->op.space == SPACE_LOCAL || instr->op.space == SPACE_GENERIC;
     case OP_LOAD_CONSTANT:
         return false;
     default:
@@ -76,14 +84,30 @@ static bool makes_variation(const Analysis *analysis, const Instr *instr)
     }
 }
 
-static bool results_vary(const Analysis *analysis, const Instr *instr)
+static bool value_varies(const Analysis *analysis, Value value)
+{
+    return is_variable(value) && analysis->varies[value.id];
+}
+
+/* Whether it gives all lanes one result. It does not if the warp works in tiles: segments, or member masks that differ.
+ */
+static bool broadcasts(const Analysis *analysis, const Instr *instr)
 {
     const Op *op = &instr->op;
-    if (op->opcode == OP_VOTE || op->opcode == OP_REDUCE || op->opcode == OP_BARRIER || op->opcode == OP_ACTIVE_MASK ||
-        (op->opcode == OP_SHUFFLE && op->variant == SHUFFLE_INDEX && !is_variable(instr->src[1])))
+    if (op->opcode == OP_BARRIER || op->opcode == OP_ACTIVE_MASK)
+        return true;
+    bool reads_one_lane = op->opcode == OP_SHUFFLE && op->variant == SHUFFLE_INDEX && !is_variable(instr->src[1]) &&
+                          is_bits(instr->src[2], WARP_SIZE - 1);
+    return (reads_one_lane || op->opcode == OP_VOTE || op->opcode == OP_REDUCE) &&
+           !value_varies(analysis, instr->src[op->src_count - 1]);
+}
+
+static bool results_vary(const Analysis *analysis, const Instr *instr)
+{
+    if (broadcasts(analysis, instr))
         return false;
     FOR_USES (use, instr) {
-        if (is_variable(*use) && analysis->varies[use->id])
+        if (value_varies(analysis, *use))
             return true;
     }
     return makes_variation(analysis, instr);
@@ -112,7 +136,7 @@ static void propagate(Analysis *analysis, Block *block)
         }
     }
     Value guard = *block->last->guard;
-    if (!block->divergent_branch && is_variable(guard) && analysis->varies[guard.id])
+    if (!block->divergent_branch && value_varies(analysis, guard))
         note_divergent_branch(analysis, block);
 }
 
@@ -126,7 +150,7 @@ static bool merges_lanes(const Analysis *analysis, const Instr *atomic)
     if (op->space == SPACE_SHARED && op->variant == ATOMIC_ADD && !op->dst_count && op->src_count == 2 &&
         is_bits(atomic->src[1], 1))
         return true;
-    return !is_variable(atomic->src[0]) || !analysis->varies[atomic->src[0].id];
+    return !value_varies(analysis, atomic->src[0]);
 }
 
 bool *find_divergence(Function *function)

@@ -101,18 +101,3 @@ bool match_wide_offset(const Function *function, const Value *words, WideSum *su
     *offset = (int64_t)((uint64_t)sum->b[1].id << 32 | sum->b[0].id);
     return true;
 }
-
-/* Makes one machine op of several where the hardware has one that does it all. */
-void fuse(Function *function)
-{
-    number_instrs(function);
-    FOR_BLOCKS (block, function) {
-        FOR_INSTRS (instr, block) {
-            if (is_dead(function, instr))
-                continue;
-            fuse_logic(function, instr);
-            fuse_sum(function, instr);
-        }
-    }
-    simplify(function);
-}

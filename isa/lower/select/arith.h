@@ -106,8 +106,7 @@ DataType require_float_type(Builder *b, const char *list);
 bool is_half(DataType type);
 /* With its sign flipped, as a source modifier. */
 Words negated_float(DataType type, Words x);
-/* x + y, x * y or x * y + z in `op.type`, with the op's rounding and flags. */
-Words float_add(Builder *b, Op op, Words x, Words y);
+/* x * y or x * y + z in `op.type`, with the op's rounding and flags. */
 Words float_multiply(Builder *b, Op op, Words x, Words y);
 Words float_fused(Builder *b, Op op, Words x, Words y, Words z);
 /* x through the adder, which applies its modifiers and the op's flags. */

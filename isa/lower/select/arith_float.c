@@ -40,7 +40,7 @@ static Words float_op(Builder *b, Op op, ByPrecision opcodes, const Words *sourc
     return compute_words(b, op, (Values){ words, count * each });
 }
 
-Words float_add(Builder *b, Op op, Words x, Words y)
+static Words float_add(Builder *b, Op op, Words x, Words y)
 {
     return float_op(b, op, (ByPrecision){ OP_HADD2, OP_FADD, OP_DADD }, (Words[]){ x, y }, 2);
 }

@@ -111,7 +111,7 @@ static const struct {
     [TYPE_B1] = { "b1", 1, false, false },
 };
 
-DataType take_type(Builder *b, const char *list)
+static DataType take_type(Builder *b, const char *list)
 {
     const char *name = take_listed(b, list);
     for (size_t type = 1; name && type < G_N_ELEMENTS(types); type++) {

@@ -53,9 +53,7 @@ int take_choice(Builder *b, const char *list, int absent);
 int require_modifier(Builder *b, const char *list);
 /* A whole modifier such as "m16n8k8", by how it starts; or NULL. */
 const char *take_prefixed(Builder *b, const char *prefix);
-/* One of the listed types, as "b32|u32|f32"; .bN is TYPE_UN. If there is none, TYPE_NONE. */
-DataType take_type(Builder *b, const char *list);
-/* The same, but refuses if there is none, and then gives TYPE_U32. */
+/* One of the listed types, as "b32|u32|f32"; .bN is TYPE_UN. Refuses if there is none, and then gives TYPE_U32. */
 DataType require_type(Builder *b, const char *list);
 /* SPACE_GENERIC if there is none. */
 Space take_space(Builder *b);

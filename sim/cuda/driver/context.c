@@ -58,7 +58,7 @@ static bool has_active_context(CUdevice device)
     return false;
 }
 
-void context_end(CUcontext context)
+static void context_end(CUcontext context)
 {
     if (!context->is_active)
         return;

@@ -131,7 +131,6 @@ void call_back(CUhostFn function, void *user);
 
 CUcontext context_current(void);
 CUcontext context_new(CUdevice device);
-void context_end(CUcontext context);
 void context_reset_limits(CUcontext context);
 
 #define DEVICE(device) REQUIRE((uint32_t)(device) < system_gpu_count(driver.system), CUDA_ERROR_INVALID_DEVICE)
