@@ -10,6 +10,7 @@ struct ConstantCache {
     const Config *config;
     Counters *counters;
     Cache *tags;
+    uint64_t parameters_cycle; /* 0 until they are first read */
     uint64_t free_cycle;
     uint64_t
         fetched_cycles[BANK_BYTES / MIN_COLD_LINE_BYTES]; /* when the next level has each line of .const; 0: never */
@@ -62,6 +63,13 @@ uint64_t constant_cache_operand(ConstantCache *cache, uint32_t address, uint64_t
     const Config *config = cache->config;
     uint64_t fetched_cycle = cache->fetched_cycles[address % BANK_BYTES / config->constant.cold_line_bytes];
     return fetched_cycle ? fetched_cycle : miss_ready_cycle(cache, address / config->constant.line_bytes, now_cycle);
+}
+
+uint64_t constant_cache_parameters(ConstantCache *cache, uint64_t now_cycle)
+{
+    if (!cache->parameters_cycle)
+        cache->parameters_cycle = now_cycle + cache->config->constant.parameter_cycles;
+    return cache->parameters_cycle;
 }
 
 uint64_t constant_cache_free_cycle(const ConstantCache *cache)

@@ -24,4 +24,7 @@ uint64_t constant_cache_operand(ConstantCache *cache, uint32_t address, uint64_t
 /* When it has looked up all the addresses given to it so far. */
 uint64_t constant_cache_free_cycle(const ConstantCache *cache);
 
+/* When the launch's parameters are there. The first call starts their fetch. */
+uint64_t constant_cache_parameters(ConstantCache *cache, uint64_t now_cycle);
+
 #endif

@@ -281,6 +281,26 @@ static void decode_op(const Config *config, const Program *program, const Op *op
     timed->plain_index = is_plain(timed) ? timed->index : UINT32_MAX;
 }
 
+static bool reads_parameters(const Program *program, const Op *op)
+{
+    for (uint32_t i = 0; i < op->src_count; i++)
+        if (op->src[i].file == FILE_CONSTANT && program->constants[op->src[i].index].kind == CONSTANT_PARAM)
+            return true;
+    return false;
+}
+
+/* Only the kernel's first op to read a parameter waits for them, so that the others can be plain. */
+static void mark_first_parameter(const Program *program, TimedOp *ops)
+{
+    uint32_t index = program->entry;
+    while (index < program->op_count && !reads_parameters(program, &program->ops[index]))
+        index++;
+    if (index < program->op_count) {
+        ops[index].awaits_parameters = true;
+        ops[index].plain_index = UINT32_MAX;
+    }
+}
+
 TimedProgram *timed_program_new(const Config *config, const Program *program)
 {
     TimedProgram *timed = g_new(TimedProgram, 1);
@@ -296,6 +316,7 @@ TimedProgram *timed_program_new(const Config *config, const Program *program)
         timed->ops[i].code_line = (uint32_t)(code_bytes / LINE_BYTES);
         code_bytes += (uint64_t)program->ops[i].weight * INSTRUCTION_BYTES;
     }
+    mark_first_parameter(program, timed->ops);
     timed->code_lines = (uint32_t)(code_bytes / LINE_BYTES + 1);
     return timed;
 }

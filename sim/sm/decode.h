@@ -37,8 +37,9 @@ typedef struct {
     bool takes_either_unit;    /* of two for f32 */
     bool is_uniform;           /* a constant load into uniform registers */
     bool has_many_operands;    /* `awaited` and `guard` are not all that it waits for */
-    uint32_t index;            /* in the program */
-    uint32_t plain_index;      /* the same if its issue can be plain (see issue.c), else UINT32_MAX */
+    bool awaits_parameters;
+    uint32_t index;       /* in the program */
+    uint32_t plain_index; /* the same if its issue can be plain (see issue.c), else UINT32_MAX */
     uint32_t latency_cycles, interval_cycles;
     uint32_t hold_cycles[2];     /* before the warp's next instruction, whatever that depends on; [1] after a jump */
     uint32_t guard_delay;        /* added to the guard's scoreboard entry */

@@ -203,6 +203,8 @@ static inline void see_to_rarities(const Issue *issue, uint32_t flags)
     if (timed->constant_address)
         hold_longer(slot, constant_cache_operand(tenant->constants, timed->constant_address - 1, issue->cycle),
                     STALL_IMC_MISS);
+    if (timed->awaits_parameters)
+        hold_longer(slot, constant_cache_parameters(tenant->constants, issue->cycle), STALL_IMC_MISS);
     if (timed->index >= tenant->fetched_ops)
         hold_longer(slot, fetch_op(tenant, timed->index, issue->cycle), STALL_NO_INSTRUCTION);
     sub_core->spinning = (sub_core->spinning & ~(1U << slot->id)) | (WarpSet) !!(flags & STEP_SPINNING) << slot->id;

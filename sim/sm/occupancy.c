@@ -25,9 +25,11 @@ Occupancy occupancy_compute(const Config *config, uint32_t warps_per_block, uint
     occupancy.blocks_per_sm = occupancy.blocks_by[occupancy.limiter];
     occupancy.warps_per_sm = occupancy.blocks_per_sm * warps_per_block;
 
-    /* The driver gives shared memory the least that costs no occupancy, and L1 the rest. */
+    /* The driver gives shared memory enough to cost no occupancy, perhaps with room to spare, and L1 the rest. */
+    uint64_t ample_blocks = MIN(occupancy.blocks_per_sm * config->shared.carveout_factor, config->sm.max_blocks);
+    uint64_t ample_bytes = MIN(ample_blocks * block_bytes, MIN(config->l1.size_kib * UINT64_C(512), largest_bytes));
     uint32_t choice = 0;
-    while ((uint64_t)carveouts_kib->items[choice] * 1024 < occupancy.blocks_per_sm * block_bytes)
+    while ((uint64_t)carveouts_kib->items[choice] * 1024 < MAX(occupancy.blocks_per_sm * block_bytes, ample_bytes))
         choice++;
     occupancy.carveout_bytes = carveouts_kib->items[choice] * 1024;
     return occupancy;

@@ -121,6 +121,21 @@ END_TEST
 #define TABLE ".const .align 4 .u32 table[4096];"
 static const uint32_t distinct_addresses[] = { 1, 2, 5, 32 };
 
+/* Only the first of four blocks that run in turn waits. */
+START_TEST(test_parameters_are_fetched_once)
+{
+    uint64_t cycles[2];
+    for (uint32_t i = 0; i < 2; i++) {
+        g_autofree char *settings =
+            g_strdup_printf("gpu.sms=1 sm.max_blocks=1 constant.parameter_cycles=%u", 500 + 300 * i);
+        g_autoptr(Bench) bench =
+            bench_run((BenchSetup){ .body = "st.global.u32 [%own], %t;", .blocks = 4, .settings = settings });
+        cycles[i] = bench->result.cycles;
+    }
+    ck_assert_uint_eq(cycles[1] - cycles[0], 300);
+}
+END_TEST
+
 START_TEST(test_constant_addresses_take_turns)
 {
     uint32_t distinct = distinct_addresses[_i];
@@ -173,4 +188,5 @@ void add_tests(TCase *tests)
     ADD_TABLE_TEST(tests, test_constant_addresses_take_turns, distinct_addresses);
     tcase_add_test(tests, test_constant_values);
     tcase_add_test(tests, test_constant_miss);
+    tcase_add_test(tests, test_parameters_are_fetched_once);
 }

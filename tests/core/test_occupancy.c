@@ -35,6 +35,10 @@ static const struct {
     { "hopper", 32, 32, 0, 2, LIMIT_WARPS, 8 },
     { "hopper", 1, 32, 0, 32, LIMIT_BLOCKS, 32 },
     { "hopper", 4, 168, 0, 3, LIMIT_REGISTERS, 8 },
+    { "hopper", 8, 32, KIB, 8, LIMIT_WARPS, 32 }, /* an H100's choices, like the next three */
+    { "hopper", 8, 32, 1280, 8, LIMIT_WARPS, 64 },
+    { "hopper", 2, 32, KIB, 32, LIMIT_WARPS, 64 },
+    { "hopper", 8, 64, 16896, 4, LIMIT_REGISTERS, 132 },
     { "hopper", 4, 32, 227 * KIB, 1, LIMIT_SHARED, 228 },
     { "hopper", 4, 32, 227 * KIB + 1, 0, LIMIT_SHARED, 0 },
 };
