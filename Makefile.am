@@ -42,6 +42,7 @@ lower_sources = \
 	isa/lower/passes/flow.c \
 	isa/lower/passes/fold.c \
 	isa/lower/passes/fuse.c \
+	isa/lower/passes/fuse_halves.c \
 	isa/lower/passes/fuse_logic.c \
 	isa/lower/passes/fuse_sums.c \
 	isa/lower/passes/hoist.c \

@@ -59,6 +59,14 @@ typedef enum { FILE_REGISTER, FILE_CONSTANT, FILE_PREDICATE, FILE_NONE } Operand
 /* Source modifiers. Each opcode's row says which it honours; on an f64 they are set on the high word. */
 enum { OPERAND_NEG = 1 << 0, OPERAND_ABS = 1 << 1, OPERAND_NOT = 1 << 2 };
 
+/* Half-precision arithmetic can also take, for the low or the high half of its result, a source's other half. */
+enum { OPERAND_LOW_CROSSES = 1 << 3, OPERAND_HIGH_CROSSES = 1 << 4 };
+
+static inline uint32_t half_read(uint32_t modifiers, uint32_t result_half)
+{
+    return result_half ^ !!(modifiers & OPERAND_LOW_CROSSES << result_half);
+}
+
 /* Predicate 0 is true in every lane and is never written. An unused result has FILE_NONE. */
 enum { PREDICATE_TRUE = 0 };
 

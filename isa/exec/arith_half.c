@@ -14,10 +14,15 @@ static inline U32x8 flush_under(U32x8 halves, U32x8 size, uint32_t least)
     return choose((U32x8)((S32x8)(size & HALF_NAN) < (int32_t)least), halves & HALF_SIGN, halves);
 }
 
+/* In the low bits. */
+static inline U32x8 half_bits(const Lanes *lanes, Operand source, uint32_t part, uint32_t half)
+{
+    return source_row(lanes, source)->part[part] >> (16 * half_read(source.modifiers, half));
+}
+
 SPECIALISED F32x8 source_half(const Op *op, const Lanes *lanes, uint32_t source, uint32_t part, uint32_t half)
 {
-    U32x8 words = source_row(lanes, op->src[source])->part[part] >> (16 * half);
-    words = with_sign_modifiers(words, op->src[source], HALF_SIGN);
+    U32x8 words = with_sign_modifiers(half_bits(lanes, op->src[source], part, half), op->src[source], HALF_SIGN);
     return widen_half(op->type, op->flags & FLAG_FTZ ? flush_under(words, words, F16_LEAST_NORMAL) : words);
 }
 
@@ -48,7 +53,7 @@ SPECIALISED F32x8 operate(const Op *op, const Lanes *lanes, Opcode opcode, uint3
 
 static inline U32x8 is_out_of_bounds(const Op *op, const Lanes *lanes, uint32_t source, uint32_t part, uint32_t half)
 {
-    return (U32x8)((source_row(lanes, op->src[source])->part[part] >> (16 * half) & HALF_NAN) == OUT_OF_BOUNDS_NAN);
+    return (U32x8)((half_bits(lanes, op->src[source], part, half) & HALF_NAN) == OUT_OF_BOUNDS_NAN);
 }
 
 SPECIALISED void on_each_half(const Op *op, Lanes *lanes, Opcode opcode)

@@ -47,6 +47,8 @@ static void append_operand(GString *text, uint32_t modifiers, const char *letter
         append_number(text, letter, constant.value, 10);
     if (modifiers & OPERAND_ABS)
         g_string_append_c(text, '|');
+    if (modifiers & (OPERAND_LOW_CROSSES | OPERAND_HIGH_CROSSES))
+        g_string_append_printf(text, ".h%uh%u", half_read(modifiers, 0), half_read(modifiers, 1));
 }
 
 static void append_name(GString *text, const Op *op)

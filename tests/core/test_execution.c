@@ -8,6 +8,8 @@
     "low: shfl.sync.bfly.b32 %r4, %r0, 4, 31, 255; ld.global.u32 %r3, [%own+128]; add.u32 %r3, %r3, %t;"               \
     "shfl.sync.bfly.b32 %r5, %r3, 4, 31, 255; end: sub.u32 %r0, %r4, %r5;"
 
+#define ONE_AND_TWO "ld.global.u32 %r1, [%own]; add.u32 %r1, %r1, 0x40003c00;"
+
 /* What %r0 holds in each of eight threads. It starts as ten times the thread's number. */
 static const struct {
     const char *declarations, *body;
@@ -41,6 +43,15 @@ static const struct {
       "mov.u32 %r1, %t; again: setp.eq.u32 %p0, %r1, 0; @%p0 bra end; sub.u32 %r1, %r1, 1; st.volatile.u32 [%own], %r1;"
       "bra again; end: activemask.b32 %r0;",
       { 255, 255, 255, 255, 255, 255, 255, 255 } },
+    /* Of the f16 pair (1, 2): (2, 1) - (2, 2) is (0, -1), and (2, 1) * (2 + 2, 2 + 2) is (8, 4). */
+    { NULL,
+      ONE_AND_TWO "prmt.b32 %r2, %r1, 0, 0x1032; prmt.b32 %r3, 0, %r1, 0x7676; sub.f16x2 %r0, %r2, %r3;",
+      { 0xbc000000, 0xbc000000, 0xbc000000, 0xbc000000, 0xbc000000, 0xbc000000, 0xbc000000, 0xbc000000 } },
+    { NULL,
+      ONE_AND_TWO
+      "{ .reg .b16 l, h; mov.b32 { l, h }, %r1; mov.b32 %r2, { h, l }; add.f16 h, h, h; mov.b32 %r3, { h, h };"
+      "mul.f16x2 %r0, %r2, %r3; }",
+      { 0x44004800, 0x44004800, 0x44004800, 0x44004800, 0x44004800, 0x44004800, 0x44004800, 0x44004800 } },
     { NULL, "shf.l.wrap.b32 %r0, 0x80000000, %t, 33;", { 1, 3, 5, 7, 9, 11, 13, 15 } },
     { NULL,
       "rem.u32 %r1, %t, 3; list: .branchtargets a, b, c; brx.idx %r1, list; a: add.u32 %r0, %r0, 1; bra c;"

@@ -199,6 +199,9 @@ static const struct {
     { "bar.sync 0; ld.global.f32 %f0, [%out+68];" OUT_F, "bar.*ld.global r" },
     { "mov.b32 %r7, %clock; ex2.approx.ftz.f32 %f0, %f1; mov.b32 %r8, %clock; sub.s32 %r0, %r8, %r7;" OUT_F OUT_R,
       "cs2r.*mufu.*cs2r" },
+    /* fuse: halves that are only moved are read where they were. */
+    { "prmt.b32 %r7, %r1, 0, 0x3232; prmt.b32 %r8, 0, %r2, 0x5476; fma.rn.f16x2 %r0, %r7, %r8, %r3;" OUT_R,
+      "^(?!.*prmt).*hfma2[^\n]*h1h1[^\n]*h1h0" },
     /* Sixteen loads all go before their first use, though the stores' addresses would like their registers. */
     { "mov.f32 %f0, 0.0; mov.b64 %d1, %out; mov.b64 %d2, %out;" RUNNING_SUM4 RUNNING_SUM4 RUNNING_SUM4 RUNNING_SUM4,
       "^(?!.*fadd.*ld.global).*ld.global.*fadd" },

@@ -12,6 +12,7 @@ void fuse(Function *function)
                 continue;
             fuse_logic(function, instr);
             fuse_sum(function, instr);
+            fuse_halves(function, instr);
         }
     }
     simplify(function);

@@ -32,6 +32,7 @@ bool match_wide_offset(const Function *function, const Value *words, WideSum *su
 
 /* Each tries its rules on one op. */
 void fuse_sum(Function *function, Instr *instr);
+void fuse_halves(Function *function, Instr *instr);
 void fuse_logic(Function *function, Instr *instr);
 
 #endif
