@@ -18,7 +18,7 @@ static const PtxOperand *take_operands(Parser *parser, uint32_t first, uint32_t 
             g_ptr_array_add(parser->function_uses, &operand->function);
         } else if (operand->kind == PTX_OPERAND_LABEL) {
             Word *name = ptx_intern(parser->storage, operand->name, strlen(operand->name));
-            LabelUse use = { operand, name, (uint32_t)operand->value };
+            LabelUse use = { operand, name, (uint32_t)operand->value, false };
             g_array_append_val(parser->label_uses, use);
         }
     }
@@ -344,5 +344,9 @@ PtxOperand parse_targets(Parser *parser, PtxOperandKind kind)
             push(parser, target);
     } while (lexer_accept(&parser->lexer, ','));
     lexer_expect(&parser->lexer, ';');
-    return group(parser, PTX_OPERAND_TARGETS, 0);
+    uint32_t first_use = parser->label_uses->len;
+    PtxOperand targets = group(parser, PTX_OPERAND_TARGETS, 0);
+    for (uint32_t i = first_use; i < parser->label_uses->len; i++)
+        g_array_index(parser->label_uses, LabelUse, i).is_target = true;
+    return targets;
 }

@@ -38,6 +38,7 @@ typedef struct {
     PtxOperand *operand;
     Word *name;
     uint32_t line;
+    bool is_target; /* in a .branchtargets, which cannot name another list or a prototype */
 } LabelUse;
 
 typedef struct {

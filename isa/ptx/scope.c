@@ -41,7 +41,10 @@ static void resolve_labels(Parser *parser)
     for (uint32_t i = kept; i < parser->label_uses->len; i++) {
         LabelUse use = g_array_index(parser->label_uses, LabelUse, i);
         const Binding *binding = use.name->binding;
-        if (binding && binding->kind == BINDING_LABEL && binding->depth == parser->depth)
+        bool is_here = binding && binding->kind == BINDING_LABEL && binding->depth == parser->depth;
+        if (is_here && use.is_target && binding->label.kind != PTX_OPERAND_LABEL)
+            lexer_fail(&parser->lexer, use.line, "a branch target must be a label, and '%s' is not", use.name->text);
+        else if (is_here)
             *use.operand = binding->label;
         else if (parser->depth == 1)
             scope_fail_undeclared(parser, use.name, use.line);
