@@ -598,10 +598,13 @@ uninstall-local:
 	rm -f "$(DESTDIR)$(docdir)/LICENSE" "$(DESTDIR)$(docdir)/README.md" "$(DESTDIR)$(completiondir)/gpusim" \
 		"$(DESTDIR)$(pkgconfigdir)/gpusim.pc" "$(DESTDIR)$(libdir)/libgpusim.so"
 
-# Whole folders, so that no header or table can be forgotten. They hold a build's files too if that is made in place.
-EXTRA_DIST = .clang-format .clang-tidy LICENSE bootstrap configs debian docs examples isa sim tests workloads
+# Whole folders, so that no header or table can be forgotten. In EXTRA_DIST, their namesakes in the build folder would be
+# shipped too, as they are if the build is made in place.
+EXTRA_DIST = .clang-format .clang-tidy LICENSE bootstrap
 dist-hook:
 	@test "$$(cd $(srcdir) && pwd -P)" != "$$(pwd -P)" || { echo "Make the tarball in a build folder of its own"; exit 1; }
+	chmod -R u+w "$(distdir)"
+	cp -RpL $(addprefix $(srcdir)/,configs debian docs examples isa sim tests workloads) "$(distdir)"
 	chmod -R u+w "$(distdir)"
 	find "$(distdir)" \( -name __pycache__ -o -name 'gpusim.db*' \) -prune -exec rm -rf {} +
 

@@ -42,12 +42,13 @@ START_TEST(test_install)
 }
 END_TEST
 
-START_TEST(test_the_tarball_has_every_tracked_file)
+START_TEST(test_the_tarball_has_every_tracked_file_and_no_object)
 {
-    assert_script("make -s -C \"$BUILD\" distdir distdir=$PWD/d top_distdir=$PWD/d\n"
-                  "git -C \"$SOURCE\" ls-files | grep -vE '^\\.(git|ci/)' | sort >tracked\n"
-                  "(cd d; find . ! -type d | cut -c 3- | sort) >shipped\n"
-                  "grep -x bootstrap tracked; ! comm -23 tracked shipped | grep .");
+    assert_script(
+        "make -s -C \"$BUILD\" distdir distdir=$PWD/d top_distdir=$PWD/d\n"
+        "git -C \"$SOURCE\" ls-files | grep -vE '^\\.(git|ci/)' | sort >tracked\n"
+        "(cd d; find . ! -type d | cut -c 3- | sort) >shipped\n"
+        "grep -x bootstrap tracked; if comm -23 tracked shipped | grep . || grep '\\.o$' shipped; then exit 1; fi");
 }
 END_TEST
 
@@ -220,7 +221,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, test_install);
     g_autofree char *repository = source_path(".git"), *in_place = source_path("config.status");
     if (g_file_test(repository, G_FILE_TEST_EXISTS) && !g_file_test(in_place, G_FILE_TEST_EXISTS))
-        tcase_add_test(tests, test_the_tarball_has_every_tracked_file);
+        tcase_add_test(tests, test_the_tarball_has_every_tracked_file_and_no_object);
     tcase_add_test(tests, test_the_package_has_this_version);
     tcase_add_test(tests, test_every_link_in_the_docs_leads_to_a_file);
     tcase_add_test(tests, test_every_help_fits_a_screen_and_starts_with_examples);
