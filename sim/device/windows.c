@@ -157,6 +157,20 @@ void windows_run_fabric(Windows *windows)
     }
 }
 
+/* A lone block is not worth a meeting of the threads, least of all on a busy host. */
+static void run_phase(Windows *windows, WorkerJob *job)
+{
+    uint64_t resident_blocks = 0;
+    FOR_RUNS (run, windows->system)
+        resident_blocks += run->blocks_started - run->blocks_done;
+    if (resident_blocks == 1) {
+        for (uint32_t thread = 0; thread < windows->shares.threads; thread++)
+            job(windows, thread);
+    } else {
+        workers_run(windows->workers, job, windows);
+    }
+}
+
 uint64_t windows_run(Windows *windows)
 {
     enum { WINDOWS_BETWEEN_FLUSHES = 8 };
@@ -169,9 +183,9 @@ uint64_t windows_run(Windows *windows)
     windows->start_cycle = system->cycle;
     system->cycle += windows->length_cycles;
 
-    workers_run(windows->workers, run_sms, windows);
+    run_phase(windows, run_sms);
     gather_cores(windows);
-    workers_run(windows->workers, run_memory, windows);
+    run_phase(windows, run_memory);
     for (uint32_t i = 0; i < windows->chip_count; i++) {
         refill(windows->chips[i]);
         chip_fill_hub(windows->chips[i]);
