@@ -72,20 +72,15 @@ static inline uint64_t occupy_pipeline(Sm *sm, const WarpSlot *slot, uint64_t cy
     return sub_core->lsu_bus_cycle - pass_cycles;
 }
 
-static inline void count_wavefronts(Tenant *tenant, const TimedOp *timed, Digest digest, uint64_t now_cycle)
+static inline uint64_t pass_shared(Sm *sm, WarpSlot *slot, const TimedOp *timed, Digest digest, uint64_t now_cycle)
 {
+    Tenant *tenant = slot->tenant;
     OpCounters *counters = &tenant->op_counters[timed->index];
     counters->wavefronts += digest.cycles;
     counters->conflicts += digest.conflicts;
     tenant->account.counters.shared_wavefronts += digest.cycles;
     tenant->account.counters.shared_conflicts += digest.conflicts;
     series_add(&tenant->account.series, SAMPLE_SHARED_WAVEFRONTS, now_cycle, digest.cycles);
-}
-
-static inline uint64_t pass_shared(Sm *sm, WarpSlot *slot, const TimedOp *timed, Digest digest, uint64_t now_cycle)
-{
-    Tenant *tenant = slot->tenant;
-    count_wavefronts(tenant, timed, digest, now_cycle);
     uint32_t pass_cycles = digest.kind == ACCESS_ATOMIC ? sm->config->shared.atomic_cycles : 1;
     uint64_t cycle = occupy_pipeline(sm, slot, now_cycle, digest.cycles * pass_cycles);
     if (G_UNLIKELY(digest.swap_rounds))
@@ -412,8 +407,7 @@ uint64_t lsu_issue(Sm *sm, WarpSlot *slot, const TimedOp *timed, bool accesses, 
         return issue_any(sm, slot, timed, accesses, now_cycle);
     SubCore *sub_core = slot->sub_core;
     slot->next_digest++;
-    count_wavefronts(slot->tenant, timed, digest, now_cycle);
-    uint64_t ready_cycle = occupy_pipeline(sm, slot, now_cycle, digest.cycles) + sm->config->shared.latency_cycles;
+    uint64_t ready_cycle = pass_shared(sm, slot, timed, digest, now_cycle) + sm->config->shared.latency_cycles;
     set_results(slot, timed, ready_cycle, STALL_SHORT_SCOREBOARD);
     *enter_queue(sub_core, timed, now_cycle) = sub_core->lsu_bus_cycle;
     return port_free_cycle(sub_core, timed);
