@@ -126,21 +126,13 @@ END_TEST
 
 /* ---- Schedulers */
 
-static void assert_stalls_add_up(const Counters *counters)
-{
-    uint64_t cycles = 0;
-    for (Stall stall = 0; stall < STALL_COUNT; stall++)
-        cycles += counters->stall_cycles[stall];
-    ck_assert_uint_eq(cycles, counters->warp_cycles);
-}
-
 /* Four warps go ten times round four lines each, and L1 has eight. */
 static Bench *run_contest(const char *scheduler)
 {
     g_autofree char *body = loop_over_lines(4, LINE);
     g_autofree char *settings = g_strconcat(L1_OF_ONE_SET "sm.scheduler=", scheduler, NULL);
     Bench *bench = bench_run((BenchSetup){ .body = body, .threads = 128, .argument = 10, .settings = settings });
-    assert_stalls_add_up(&bench->result.counters);
+    assert_stalls_add_up(&bench->result);
     return bench;
 }
 
@@ -229,7 +221,7 @@ START_TEST(test_limit_lets_warps_meet)
                                                      .settings = "sm.scheduler=swl swl.warps=1",
                                                      .options.max_cycles = 100000 });
     ck_assert_uint_eq(bench->data[0], 127);
-    assert_stalls_add_up(&bench->result.counters);
+    assert_stalls_add_up(&bench->result);
 }
 END_TEST
 
@@ -300,7 +292,7 @@ START_TEST(test_threads_agree)
     g_autoptr(Bench) three = bench_run(setup);
     ck_assert_uint_eq(one->result.cycles, three->result.cycles);
     ck_assert_mem_eq(&one->result.counters, &three->result.counters, sizeof(Counters));
-    assert_stalls_add_up(&one->result.counters);
+    assert_stalls_add_up(&one->result);
 }
 END_TEST
 
