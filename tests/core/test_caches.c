@@ -169,7 +169,8 @@ END_TEST
 
 #define INCREMENT "ld.global.u32 %r0, [%own]; add.u32 %r0, %r0, 1; st.global.u32 [%own], %r0;"
 
-/* L2 keeps its lines from one launch to the next, unless it is emptied. L1 never does. */
+/* L2 keeps its lines from one launch to the next, unless it is emptied. L1 never does. Other schedulers than this
+ * remember whose turn it is, which moves a launch by a few cycles. */
 START_TEST(test_warm_and_cold)
 {
     enum { BLOCKS = 16, BYTES = BLOCKS * 256 * 4 };
@@ -177,7 +178,7 @@ START_TEST(test_warm_and_cold)
     g_autoptr(Bench) bench = bench_run((BenchSetup){ .body = INCREMENT,
                                                      .blocks = BLOCKS,
                                                      .threads = 256,
-                                                     .settings = "dram.refresh_ns=0",
+                                                     .settings = "dram.refresh_ns=0 sm.scheduler=oldest",
                                                      .options.cold_caches = cold });
     uint64_t first_cycles = bench->result.cycles;
     ck_assert_uint_eq(bench->result.counters.dram_read_bytes, BYTES);
