@@ -131,9 +131,10 @@ static void depend_on_registers(Walk *walk, uint32_t index)
             continue;
         Track *track = access_track(walk, *result);
         depend(walk, track->writer, index, true);
-        g_assert(track->last_reader == NONE || walk->readers.at);
-        for (int32_t i = track->last_reader; i != NONE; i = walk->readers.at[i].earlier)
+        for (int32_t i = track->last_reader; i != NONE; i = walk->readers.at[i].earlier) {
+            g_assert(walk->readers.at);
             depend(walk, (int32_t)walk->readers.at[i].node, index, false);
+        }
         track->writer = (int32_t)index;
         track->last_reader = NONE;
     }
