@@ -114,6 +114,7 @@ struct Function {
     bool irreducible; /* it has a cycle with more than one way in */
     bool allocated;
     uint32_t frame_bytes, frame_align_bytes; /* on the stack, if it is recursive */
+    uint32_t spill_address, spill_bytes;     /* of its spill slots, in local memory */
     uint32_t peak_registers;                 /* live at once, with those of its callees */
     uint32_t used[CLASS_COUNT];              /* machine registers that it and its callees may write */
 };

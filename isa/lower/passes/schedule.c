@@ -2,8 +2,8 @@
  * function can do with. That is rounded up to the most that allow the same number of warps on an SM, as ptxas does,
  * and the registers to spare are spent on starting loads and long chains early. */
 #include "isa/lower/passes/match.h"
+#include "isa/lower/passes/node_set.h"
 #include "isa/lower/passes/passes.h"
-#include "isa/lower/passes/window.h"
 
 enum { LOOKAHEAD_OPS = 256, ISSUE_CYCLES = 2, FEW_REGISTERS = 20 };
 
@@ -213,13 +213,26 @@ typedef struct {
     uint32_t issue_cycle;   /* once it is placed */
     uint32_t ready_cycle;   /* as far as `waits_for` */
     uint32_t waits_for;     /* the first of its dependences that may not be placed yet */
-    uint32_t hurdle;        /* the op that it was last seen to wait for, plus one */
-    int32_t registers;      /* live after it, if all the ops left keep their order */
+    uint32_t first_waiter;  /* an op, plus one, that waits for this one */
+    uint32_t next_waiter;   /* another, plus one, that waits for the same op as this one */
     bool placed;
+    bool may_free;      /* it may end as many lives as it starts */
     bool follows_load;  /* it depends on one that may miss */
     bool is_early_load; /* it is such a load, and follows none */
     bool leads_to_load; /* it is an early load, or one depends on it */
 } Slot;
+
+/* The ops of a window, as they are placed one by one. */
+typedef struct {
+    const Window *window;
+    Slot slots[MAX_WINDOW_OPS];
+    int32_t registers[MAX_WINDOW_OPS]; /* live after each op, if all those left keep their order */
+    NodeSet ready;                     /* not placed, but all that they depend on is */
+    NodeSet ready_to_free;             /* those of them that `may_free` */
+    uint32_t oldest;                   /* the first that is not placed */
+    uint32_t now_cycle;
+    int32_t live;
+} Queue;
 
 /* Returns the registers that the early loads need. */
 static int32_t mark_loads(const Window *window, Slot *slots)
@@ -242,19 +255,24 @@ static int32_t mark_loads(const Window *window, Slot *slots)
     return registers;
 }
 
-static void measure(const Window *window, Slot *slots)
+static void measure(Queue *queue)
 {
+    const Window *window = queue->window;
+    Slot *slots = queue->slots;
     int32_t live = (int32_t)window->registers_at_start;
     for (uint32_t index = 0; index < window->count; index++) {
         const Node *node = &window->nodes[index];
+        uint32_t mortal = 0;
         live += (int32_t)node->births;
-        for (uint32_t i = node->first_read; i < node->read_end; i++)
-            live -= read_lifetime(window, i)->last == index && !read_lifetime(window, i)->outlives;
-        slots[index] =
-            (Slot){ .waits_for = node->first_dependence,
-                    .registers = live,
-                    .height_cycles =
-                        node->instr->op.dst_count ? result_latency_cycles(window->function, node->instr) : 0 };
+        for (uint32_t i = node->first_read; i < node->read_end; i++) {
+            const Lifetime *lifetime = read_lifetime(window, i);
+            mortal += !lifetime->outlives;
+            live -= !lifetime->outlives && lifetime->last == index;
+        }
+        queue->registers[index] = live;
+        slots[index] = (Slot){ .height_cycles = node->instr->op.dst_count ? node->latency_cycles : 0,
+                               .waits_for = node->first_dependence,
+                               .may_free = node->births <= mortal };
     }
     for (uint32_t index = window->count; index--;) {
         for (uint32_t i = window->nodes[index].first_dependence; i < window->nodes[index].dependence_end; i++) {
@@ -265,19 +283,23 @@ static void measure(const Window *window, Slot *slots)
     }
 }
 
-static inline bool is_ready(const Window *window, Slot *slots, uint32_t index)
+/* Makes an op a waiter of the first of its dependences that is not placed, or ready if there is none. */
+static void wait_or_get_ready(Queue *queue, uint32_t index)
 {
-    Slot *slot = &slots[index];
-    if (slot->hurdle && !slots[slot->hurdle - 1].placed)
-        return false;
-    for (; slot->waits_for < window->nodes[index].dependence_end; slot->waits_for++) {
-        Dependence dependence = dependence_at(window, slot->waits_for);
-        slot->hurdle = dependence.from + 1;
-        if (!slots[dependence.from].placed)
-            return false;
-        slot->ready_cycle = MAX(slot->ready_cycle, slots[dependence.from].issue_cycle + dependence.latency_cycles);
+    Slot *slot = &queue->slots[index];
+    for (; slot->waits_for < queue->window->nodes[index].dependence_end; slot->waits_for++) {
+        Dependence dependence = dependence_at(queue->window, slot->waits_for);
+        Slot *from = &queue->slots[dependence.from];
+        if (!from->placed) {
+            slot->next_waiter = from->first_waiter;
+            from->first_waiter = index + 1;
+            return;
+        }
+        slot->ready_cycle = MAX(slot->ready_cycle, from->issue_cycle + dependence.latency_cycles);
     }
-    return true;
+    node_set_add(&queue->ready, index);
+    if (slot->may_free)
+        node_set_add(&queue->ready_to_free, index);
 }
 
 typedef struct {
@@ -292,64 +314,90 @@ static int32_t spare_registers(const Target *target, const Instr *instr, int32_t
     return target->has_spilled && instr->op.space == SPACE_SHARED ? 0 : MAX(target->registers - live, 0);
 }
 
-/* The op that can issue soonest, and of those the one with the most after it. An op may jump the queue only if there
- * are registers for its results all the way back to where it stood. */
-static uint32_t pick(const Window *window, Slot *slots, uint32_t oldest, uint32_t now_cycle, int32_t live,
-                     const Target *target)
+/* Of two ready ops, whether one can issue sooner, or as soon and has more after it. */
+static bool is_more_urgent(const Queue *queue, uint32_t index, uint32_t other)
 {
-    uint32_t best = oldest;
-    is_ready(window, slots, oldest);
-    int32_t most_live = MAX(live, slots[oldest].registers);
-    for (uint32_t i = oldest + 1; i < MIN(window->count, oldest + LOOKAHEAD_OPS); i++) {
-        if (slots[i].placed)
+    const Slot *a = &queue->slots[index], *b = &queue->slots[other];
+    uint32_t start = MAX(a->ready_cycle, queue->now_cycle), other_start = MAX(b->ready_cycle, queue->now_cycle);
+    return start < other_start || (start == other_start && a->height_cycles > b->height_cycles);
+}
+
+/* The most urgent op. One may jump the queue only if there are registers for its results all the way back to where it
+ * stood, so beyond a place where all are taken, only those that need none are looked at. */
+static uint32_t pick(const Queue *queue, const Target *target)
+{
+    const Window *window = queue->window;
+    const NodeSet *candidates = &queue->ready;
+    uint32_t best = queue->oldest, end = MIN(window->count, queue->oldest + LOOKAHEAD_OPS);
+    uint32_t passed = queue->oldest;
+    int32_t most_live = queue->live; /* before `passed` */
+    for (uint32_t i = node_set_next(candidates, best + 1, end); i < end; i = node_set_next(candidates, i + 1, end)) {
+        if (!is_more_urgent(queue, i, best))
             continue;
-        if (is_ready(window, slots, i)) {
-            uint32_t start = MAX(slots[i].ready_cycle, now_cycle);
-            uint32_t best_start = MAX(slots[best].ready_cycle, now_cycle);
-            bool is_better =
-                start < best_start || (start == best_start && slots[i].height_cycles > slots[best].height_cycles);
-            int32_t taken = most_live + (slots[i].leads_to_load ? 0 : target->promised);
-            if (is_better &&
-                growth(window, &window->nodes[i]) <= spare_registers(target, window->nodes[i].instr, taken))
-                best = i;
-        }
-        most_live = MAX(most_live, slots[i].registers);
+        int32_t needed = growth(window, &window->nodes[i]);
+        for (; needed > 0 && passed < i && most_live < target->registers; passed++)
+            most_live = MAX(most_live, queue->registers[passed]);
+        int32_t taken = most_live + (queue->slots[i].leads_to_load ? 0 : target->promised);
+        if (needed <= 0 || needed <= spare_registers(target, window->nodes[i].instr, taken))
+            best = i;
+        if (most_live >= target->registers)
+            candidates = &queue->ready_to_free;
     }
     return best;
 }
 
-static void account_for_jump(const Window *window, Slot *slots, uint32_t oldest, uint32_t index)
+static void account_for_jump(Queue *queue, uint32_t index)
 {
-    const Node *node = &window->nodes[index];
-    for (uint32_t i = oldest; i < index; i++)
-        slots[i].registers += (int32_t)node->births;
+    const Node *node = &queue->window->nodes[index];
+    int32_t change = (int32_t)node->births;
     for (uint32_t read = node->first_read; read < node->read_end; read++) {
-        const Lifetime *lifetime = read_lifetime(window, read);
-        for (uint32_t i = oldest; i < lifetime->last && lifetime->reads == 1 && !lifetime->outlives; i++)
-            slots[i].registers--;
+        const Lifetime *lifetime = read_lifetime(queue->window, read);
+        if (lifetime->reads != 1 || lifetime->outlives)
+            continue;
+        change--;
+        for (uint32_t i = index; i < lifetime->last; i++)
+            queue->registers[i]--;
     }
-    count_reads_done(window, node);
+    for (uint32_t i = queue->oldest; change && i < index; i++)
+        queue->registers[i] += change;
+    queue->live += change;
+    queue->registers[index] = INT32_MIN / 2; /* so that it is never the most */
+    count_reads_done(queue->window, node);
+}
+
+static void issue(Queue *queue, uint32_t index)
+{
+    Slot *slot = &queue->slots[index];
+    slot->placed = true;
+    slot->issue_cycle = MAX(queue->now_cycle, slot->ready_cycle);
+    queue->now_cycle = slot->issue_cycle + ISSUE_CYCLES;
+    node_set_remove(&queue->ready, index);
+    node_set_remove(&queue->ready_to_free, index);
+    for (uint32_t waiter = slot->first_waiter, next; waiter; waiter = next) {
+        next = queue->slots[waiter - 1].next_waiter;
+        wait_or_get_ready(queue, waiter - 1);
+    }
+    while (queue->oldest < queue->window->count && queue->slots[queue->oldest].placed)
+        queue->oldest++;
 }
 
 static void hide_latency(Window *window, uint32_t *order, void *context)
 {
-    Slot slots[MAX_WINDOW_OPS];
-    measure(window, slots);
     Target *target = context;
-    target->promised = target->has_spilled ? 0 : mark_loads(window, slots);
-    uint32_t oldest = 0;
-    uint32_t now_cycle = 0;
-    int32_t live = (int32_t)window->registers_at_start;
+    Queue queue; /* its arrays are too long to clear for each window */
+    queue.window = window;
+    queue.ready = queue.ready_to_free = (NodeSet){ 0 };
+    queue.oldest = queue.now_cycle = 0;
+    queue.live = (int32_t)window->registers_at_start;
+    measure(&queue);
+    target->promised = target->has_spilled ? 0 : mark_loads(window, queue.slots);
+    for (uint32_t index = 0; index < window->count; index++)
+        wait_or_get_ready(&queue, index);
     for (uint32_t count = 0; count < window->count; count++) {
-        while (slots[oldest].placed)
-            oldest++;
-        uint32_t index = order[count] = pick(window, slots, oldest, now_cycle, live, target);
-        target->promised -= slots[index].is_early_load ? (int32_t)window->nodes[index].births : 0;
-        live += growth(window, &window->nodes[index]);
-        account_for_jump(window, slots, oldest, index);
-        slots[index].placed = true;
-        slots[index].issue_cycle = MAX(now_cycle, slots[index].ready_cycle);
-        now_cycle = slots[index].issue_cycle + ISSUE_CYCLES;
+        uint32_t index = order[count] = pick(&queue, target);
+        target->promised -= queue.slots[index].is_early_load ? (int32_t)window->nodes[index].births : 0;
+        account_for_jump(&queue, index);
+        issue(&queue, index);
     }
 }
 

@@ -265,7 +265,9 @@ void spill(Function *function)
     if (function->peak_registers <= budget)
         return;
     uint32_t room = budget - 1; /* about what ptxas loses to alignment */
+    function->spill_address = (uint32_t)function->lowering->local_bytes;
     spill_to_fit(function, &live, peaks, room);
+    function->spill_bytes = (uint32_t)function->lowering->local_bytes - function->spill_address;
     function->peak_registers = budget;
     if (function->lowering->optimise)
         schedule_reloads(function, room);

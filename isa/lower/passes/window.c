@@ -2,7 +2,8 @@
 
 enum { NONE = -1, MAX_UNORDERED_ACCESSES = 96 };
 
-/* What is known of a variable. Each field is stale unless the stamp beside it is the present one. */
+/* What is known of a variable, or of a word of the spill slots. Each field is stale unless the stamp beside it is the
+ * present one. */
 typedef struct {
     uint32_t lifetime_window; /* stamps the next */
     uint32_t lifetime;
@@ -20,7 +21,7 @@ typedef struct {
 /* What tells one access to memory from another. */
 typedef struct {
     uint32_t node;
-    bool spills, is_plain; /* the rest is known only of a plain load or store */
+    bool is_plain; /* the rest is known only of a plain load or store */
     uint8_t space;
     int32_t offset_bytes, bytes;
     struct {
@@ -31,7 +32,7 @@ typedef struct {
 
 typedef struct {
     Window *window;
-    Track *tracks;
+    Track *tracks; /* by variable, and then by word of the spill slots */
     const Liveness *live;
     Sighting *sightings;
     uint32_t window_stamp;
@@ -39,10 +40,12 @@ typedef struct {
     STACK_OF(Reader) readers;
     Access accesses[2][MAX_WINDOW_OPS]; /* since the last ordered op: reads, and writes */
     uint32_t access_count[2];
+    uint32_t spills[MAX_WINDOW_OPS], spill_count; /* likewise, the nodes that use spill slots */
+    bool knows_wgmma_results;
     int32_t last_ordered, last_collective, last_wgmma_wait;
 } Walk;
 
-uint32_t result_latency_cycles(const Function *function, const Instr *instr)
+static uint32_t result_latency_cycles(const Function *function, const Instr *instr)
 {
     enum { MISS_FACTOR = 12 }; /* a guess at what ptxas assumes: an L2 hit, near enough */
     uint32_t cycles = function->lowering->options->latency_cycles[instr->op.pipe] * instr->op.weight;
@@ -77,6 +80,7 @@ static void walk_back(Walk *walk, uint32_t index)
     Node *node = &walk->window->nodes[index];
     node->first_read = walk->window->reads.count;
     node->births = 0;
+    node->latency_cycles = result_latency_cycles(walk->window->function, node->instr);
     FOR_RESULTS (result, node->instr) {
         if (!takes_register(walk->window->function, *result) || result->merges)
             continue;
@@ -97,19 +101,35 @@ static void depend(Walk *walk, int32_t from, uint32_t to, bool on_result)
     if (from == NONE || (uint32_t)from == to)
         return;
     Window *window = walk->window;
-    Dependence dependence = { (uint32_t)from,
-                              on_result ? result_latency_cycles(window->function, window->nodes[from].instr) : 0 };
+    Dependence dependence = { (uint32_t)from, on_result ? window->nodes[from].latency_cycles : 0 };
     *STACK_PUSH(window->dependences) = dependence;
 }
 
-static Track *access_track(Walk *walk, Value value)
+static Track *access_track(Walk *walk, uint32_t number)
 {
-    Track *track = &walk->tracks[value.id];
+    Track *track = &walk->tracks[number];
     if (track->access_window != walk->window_stamp) {
         track->access_window = walk->window_stamp;
         track->writer = track->last_reader = NONE;
     }
     return track;
+}
+
+static void add_reader(Walk *walk, Track *track, uint32_t index)
+{
+    Reader reader = { index, track->last_reader };
+    track->last_reader = (int32_t)walk->readers.count;
+    *STACK_PUSH(walk->readers) = reader;
+}
+
+static void overwrite(Walk *walk, Track *track, uint32_t index)
+{
+    for (int32_t i = track->last_reader; i != NONE; i = walk->readers.at[i].earlier) {
+        g_assert(walk->readers.at);
+        depend(walk, (int32_t)walk->readers.at[i].node, index, false);
+    }
+    track->writer = (int32_t)index;
+    track->last_reader = NONE;
 }
 
 static void depend_on_registers(Walk *walk, uint32_t index)
@@ -118,26 +138,36 @@ static void depend_on_registers(Walk *walk, uint32_t index)
     FOR_USES (use, instr) {
         if (!is_variable(*use))
             continue;
-        Track *track = access_track(walk, *use);
+        Track *track = access_track(walk, use->id);
         depend(walk, track->writer, index, true);
         if (track->from_wgmma)
             depend(walk, walk->last_wgmma_wait, index, false);
-        Reader reader = { index, track->last_reader };
-        track->last_reader = (int32_t)walk->readers.count;
-        *STACK_PUSH(walk->readers) = reader;
+        add_reader(walk, track, index);
     }
     FOR_RESULTS (result, instr) {
         if (!is_variable(*result))
             continue;
-        Track *track = access_track(walk, *result);
+        Track *track = access_track(walk, result->id);
         depend(walk, track->writer, index, true);
-        for (int32_t i = track->last_reader; i != NONE; i = walk->readers.at[i].earlier) {
-            g_assert(walk->readers.at);
-            depend(walk, (int32_t)walk->readers.at[i].node, index, false);
-        }
-        track->writer = (int32_t)index;
-        track->last_reader = NONE;
+        overwrite(walk, track, index);
     }
+}
+
+/* Nothing else can touch a spill slot, so each of its words is followed like a variable. */
+static void depend_on_slot(Walk *walk, uint32_t index)
+{
+    const Function *function = walk->window->function;
+    const Op *op = &walk->window->nodes[index].instr->op;
+    uint32_t first = function->variables->len + ((uint32_t)op->immediate - function->spill_address) / 4;
+    for (uint32_t word = 0; word < op->access_bytes / 4U; word++) {
+        Track *track = access_track(walk, first + word);
+        depend(walk, track->writer, index, false);
+        if (op->opcode == OP_STORE)
+            overwrite(walk, track, index);
+        else
+            add_reader(walk, track, index);
+    }
+    walk->spills[walk->spill_count++] = index;
 }
 
 static bool is_load_or_store(const Op *op)
@@ -151,7 +181,6 @@ static Access describe_access(Walk *walk, uint32_t index)
     const Instr *instr = walk->window->nodes[index].instr;
     const Op *op = &instr->op;
     Access access = { .node = index,
-                      .spills = instr->spills,
                       .is_plain = is_load_or_store(op),
                       .space = op->space,
                       .offset_bytes = op->immediate,
@@ -160,7 +189,7 @@ static Access describe_access(Walk *walk, uint32_t index)
         Value word = instr->src[i];
         access.base[i].id = word.id;
         access.base[i].form = (uint32_t)(word.kind << 16 | word.modifiers << 8 | word.constant);
-        access.base[i].writer = is_variable(word) ? access_track(walk, word)->writer : NONE;
+        access.base[i].writer = is_variable(word) ? access_track(walk, word.id)->writer : NONE;
     }
     return access;
 }
@@ -168,14 +197,55 @@ static Access describe_access(Walk *walk, uint32_t index)
 /* Like ptxas, this tells two accesses apart only by their spaces, or by their offsets from one base. */
 static bool may_overlap(const Access *a, const Access *b)
 {
-    if (a->spills != b->spills)
-        return false;
     if (!a->is_plain || !b->is_plain)
         return true;
     if (a->space != b->space)
         return spaces_overlap((Space)a->space, (Space)b->space);
     int64_t distance = (int64_t)b->offset_bytes - a->offset_bytes;
     return (distance < a->bytes && -distance < b->bytes) || memcmp(a->base, b->base, sizeof a->base) != 0;
+}
+
+static void mark_wgmma_results(Walk *walk)
+{
+    FOR_BLOCKS (block, walk->window->function) {
+        FOR_INSTRS (instr, block) {
+            FOR_RESULTS (result, instr) {
+                if (instr->op.opcode == OP_WGMMA && is_variable(*result))
+                    walk->tracks[result->id].from_wgmma = true;
+            }
+        }
+    }
+    walk->knows_wgmma_results = true;
+}
+
+/* It comes after every earlier access, and before every later one. */
+static void depend_on_all_accesses(Walk *walk, uint32_t index)
+{
+    for (uint32_t list = 0; list < 2; list++) {
+        for (uint32_t i = 0; i < walk->access_count[list]; i++)
+            depend(walk, (int32_t)walk->accesses[list][i].node, index, false);
+    }
+    for (uint32_t i = 0; i < walk->spill_count; i++)
+        depend(walk, (int32_t)walk->spills[i], index, false);
+    depend(walk, walk->last_collective, index, false);
+    walk->access_count[0] = walk->access_count[1] = walk->spill_count = 0;
+    walk->last_ordered = (int32_t)index;
+    if (walk->window->nodes[index].instr->op.opcode != OP_WGMMA_WAIT)
+        return;
+    walk->last_wgmma_wait = (int32_t)index;
+    if (!walk->knows_wgmma_results)
+        mark_wgmma_results(walk);
+}
+
+static void depend_on_overlaps(Walk *walk, const Access *access, bool writes)
+{
+    for (uint32_t list = !writes; list < 2; list++) {
+        for (uint32_t i = 0; i < walk->access_count[list]; i++) {
+            if (may_overlap(&walk->accesses[list][i], access))
+                depend(walk, (int32_t)walk->accesses[list][i].node, access->node, false);
+        }
+    }
+    walk->accesses[writes][walk->access_count[writes]++] = *access;
 }
 
 static void depend_on_memory(Walk *walk, const Access *access)
@@ -185,8 +255,8 @@ static void depend_on_memory(Walk *walk, const Access *access)
     uint32_t traits = instr_traits(instr);
     bool writes = traits & TRAIT_WRITES_MEMORY;
     /* Each access is held against the earlier ones, so now and then a store is made to come after them all. */
-    bool ordered =
-        traits & TRAIT_ORDERED || (writes && walk->access_count[0] + walk->access_count[1] >= MAX_UNORDERED_ACCESSES);
+    uint32_t unordered = walk->access_count[0] + walk->access_count[1] + walk->spill_count;
+    bool ordered = traits & TRAIT_ORDERED || (writes && unordered >= MAX_UNORDERED_ACCESSES);
     /* Lanes on another path may be waiting in the same shuffles, in the same order. Matrix ops have no such lanes. */
     bool is_free = instr->op.pipe == PIPE_TENSOR || instr->op.opcode == OP_LOAD_MATRIX ||
                    (instr->converged && traits == (TRAIT_COLLECTIVE | TRAIT_MEMBER_MASK));
@@ -200,21 +270,12 @@ static void depend_on_memory(Walk *walk, const Access *access)
     if (!ordered && !writes && (is_read_only || !(traits & TRAIT_READS_MEMORY)))
         return;
     depend(walk, walk->last_ordered, index, false);
-    for (uint32_t list = !ordered && !writes; list < 2; list++) {
-        for (uint32_t i = 0; i < walk->access_count[list]; i++) {
-            if (ordered || may_overlap(&walk->accesses[list][i], access))
-                depend(walk, (int32_t)walk->accesses[list][i].node, index, false);
-        }
-    }
-    if (ordered) {
-        depend(walk, walk->last_collective, index, false);
-        walk->last_ordered = (int32_t)index;
-        if (instr->op.opcode == OP_WGMMA_WAIT)
-            walk->last_wgmma_wait = (int32_t)index;
-        walk->access_count[0] = walk->access_count[1] = 0;
-    } else {
-        walk->accesses[writes][walk->access_count[writes]++] = *access;
-    }
+    if (ordered)
+        depend_on_all_accesses(walk, index);
+    else if (instr->spills)
+        depend_on_slot(walk, index);
+    else
+        depend_on_overlaps(walk, access, writes);
 }
 
 static bool has_fixed_operand(const Function *function, const Instr *instr)
@@ -249,7 +310,7 @@ static void build_window(Walk *walk, Instr *last)
         window->nodes[i].instr = first;
     walk->window_stamp++;
     walk->last_ordered = walk->last_collective = walk->last_wgmma_wait = NONE;
-    walk->access_count[0] = walk->access_count[1] = 0;
+    walk->access_count[0] = walk->access_count[1] = walk->spill_count = 0;
     walk->readers.count = window->dependences.count = window->reads.count = window->lifetimes.count = 0;
     for (uint32_t i = window->count; i--;)
         walk_back(walk, i);
@@ -281,26 +342,13 @@ static void reorder_block(Walk *walk, Block *block, WindowVisitor *visit, void *
     }
 }
 
-static void mark_wgmma_results(const Function *function, Track *tracks)
-{
-    FOR_BLOCKS (block, function) {
-        FOR_INSTRS (instr, block) {
-            FOR_RESULTS (result, instr) {
-                if (instr->op.opcode == OP_WGMMA && is_variable(*result))
-                    tracks[result->id].from_wgmma = true;
-            }
-        }
-    }
-}
-
 void reorder_windows(Function *function, const Liveness *live, WindowVisitor *visit, void *context)
 {
-    g_autofree Track *tracks = g_new0(Track, function->variables->len + 1);
+    g_autofree Track *tracks = g_new0(Track, function->variables->len + function->spill_bytes / 4 + 1);
     Window window = { .function = function };
     g_autofree Sighting *sightings = g_new0(Sighting, function->variables->len + 1);
     g_autofree uint32_t *live_registers = count_live_registers(live);
     Walk walk = { .window = &window, .tracks = tracks, .live = live, .sightings = sightings };
-    mark_wgmma_results(function, tracks);
     FOR_BLOCKS (block, function) {
         walk.live_registers = live_registers[exit_point(block)];
         reorder_block(&walk, block, visit, context);

@@ -24,6 +24,7 @@ typedef struct {
     uint32_t first_dependence, dependence_end; /* into Window.dependences */
     uint32_t first_read, read_end;             /* into Window.reads */
     uint32_t births;                           /* lifetimes that it starts */
+    uint32_t latency_cycles;                   /* of its results */
 } Node;
 
 typedef struct {
@@ -45,8 +46,6 @@ static inline bool may_miss(const Instr *instr)
 {
     return instr->op.pipe == PIPE_LSU && instr->op.access_bytes && instr->op.space <= SPACE_GLOBAL;
 }
-
-uint32_t result_latency_cycles(const Function *function, const Instr *instr);
 
 static inline Dependence dependence_at(const Window *window, uint32_t index)
 {
