@@ -46,8 +46,16 @@ typedef struct {
     float frequency; /* of the block */
 } Excess;
 
-/* The indices of the blocks whose entries are in a run. */
-#define FOR_ENTRIES(index, run) for (uint32_t index = ((run)->first + 1) / 2; 2 * (index) < (run)->end; (index)++)
+/* The blocks whose entries are in a run have the indices from first_entry up to entry_end. */
+static uint32_t first_entry(const Run *run)
+{
+    return (run->first + 1) / 2;
+}
+
+static uint32_t entry_end(const Run *run)
+{
+    return (run->end + 1) / 2;
+}
 
 typedef struct {
     float cost;   /* of keeping it at home: how often it is read or written */
@@ -88,7 +96,7 @@ static GArray *rank_candidates(const Function *function, const Liveness *live, c
     for (uint32_t id = 0; id < function->variables->len; id++) {
         all[id].id = id;
         FOR_RUNS (run, live, id)
-            all[id].relief += (float)(relief_before[(run->end + 1) / 2] - relief_before[(run->first + 1) / 2]);
+            all[id].relief += (float)(relief_before[entry_end(run)] - relief_before[first_entry(run)]);
         all[id].relief = sqrtf(all[id].relief);
         if (all[id].relief > 0 && takes_register(function, register_value(id)))
             g_array_append_val(ranked, all[id]);
@@ -97,15 +105,40 @@ static GArray *rank_candidates(const Function *function, const Liveness *live, c
     return ranked;
 }
 
+/* How many of the variables that are live on entry to each block have been spilled. */
+typedef struct {
+    int32_t *steps; /* by block: its count, less that of the block before */
+    int32_t *sums;  /* of ranges of the steps, as in Fenwick, "A New Data Structure for Cumulative Frequency Tables" */
+    uint32_t block_count;
+} Tally;
+
+static void add_from(Tally *tally, uint32_t index, int32_t change)
+{
+    tally->steps[index] += change;
+    for (uint32_t end = index + 1; end <= tally->block_count; end += end & -end)
+        tally->sums[end] += change;
+}
+
+static int32_t count_before(const Tally *tally, uint32_t index)
+{
+    int32_t count = 0;
+    for (uint32_t end = index; end; end -= end & -end)
+        count += tally->sums[end];
+    return count;
+}
+
 /* A block that is overfull only in its middle can also lend itself a register, with a store and a load. */
-static bool is_worth_spilling(const Liveness *live, const Excess *excess, const Candidate *candidate)
+static bool is_worth_spilling(const Liveness *live, const Excess *excess, const Tally *tally,
+                              const Candidate *candidate)
 {
     const float loan_cost = 8; /* in reads and writes, several of which share each load and store */
     float relief = 0;
     FOR_RUNS (run, live, candidate->id) {
-        FOR_ENTRIES (index, run) {
-            relief += excess[index].at_peak > 0 ? excess[index].frequency : 0;
-            if (excess[index].on_entry > 0 || candidate->cost < loan_cost * relief)
+        int32_t spilled = count_before(tally, first_entry(run));
+        for (uint32_t index = first_entry(run); index < entry_end(run); index++) {
+            spilled += tally->steps[index];
+            relief += excess[index].at_peak > spilled ? excess[index].frequency : 0;
+            if (excess[index].on_entry > spilled || candidate->cost < loan_cost * relief)
                 return true;
         }
     }
@@ -123,17 +156,18 @@ bool *choose_spilled(const Function *function, const Liveness *live, const Homes
             (Excess){ (int32_t)((block->rare ? peaks[block->index] : counts[entry_point(block)]) - room),
                       (int32_t)(peaks[block->index] - room), frequency(block) };
     g_autoptr(GArray) ranked = rank_candidates(function, live, homes, excess);
+    g_autofree int32_t *steps = g_new0(int32_t, function->blocks->len + 1);
+    g_autofree int32_t *sums = g_new0(int32_t, function->blocks->len + 1);
+    Tally tally = { steps, sums, function->blocks->len };
     bool *spilled = g_new0(bool, function->variables->len);
     for (uint32_t rank = 0; rank < ranked->len; rank++) {
         const Candidate *candidate = &g_array_index(ranked, Candidate, rank);
-        if (!is_worth_spilling(live, excess, candidate))
+        if (!is_worth_spilling(live, excess, &tally, candidate))
             continue;
         spilled[candidate->id] = true;
         FOR_RUNS (run, live, candidate->id) {
-            FOR_ENTRIES (index, run) {
-                excess[index].on_entry--;
-                excess[index].at_peak--;
-            }
+            add_from(&tally, first_entry(run), 1);
+            add_from(&tally, entry_end(run), -1);
         }
     }
     return spilled;
