@@ -1,19 +1,32 @@
 #include "isa/lower/ir.h"
 
-enum { CHUNK_BYTES = 64 << 10 };
+enum { LEAST_CHUNK_BYTES = 4 << 10, MOST_CHUNK_BYTES = 256 << 10 };
+
+static void *arena_alloc(Arena *arena, size_t bytes)
+{
+    bytes = round_up(bytes, sizeof(void *));
+    if (bytes > arena->free_bytes || !arena->free_space) {
+        size_t chunk_bytes = CLAMP(arena->total_bytes, LEAST_CHUNK_BYTES, MOST_CHUNK_BYTES);
+        arena->free_bytes = MAX(bytes, chunk_bytes);
+        arena->total_bytes += arena->free_bytes;
+        arena->free_space = g_malloc0(arena->free_bytes);
+        arena->chunks = g_slist_prepend(arena->chunks, arena->free_space);
+    }
+    void *memory = arena->free_space;
+    arena->free_space += bytes;
+    arena->free_bytes -= bytes;
+    return memory;
+}
+
+void arena_clear(Arena *arena)
+{
+    g_slist_free_full(arena->chunks, g_free);
+    *arena = (Arena){ 0 };
+}
 
 void *ir_alloc(Lowering *lowering, size_t bytes)
 {
-    bytes = round_up(bytes, sizeof(void *));
-    if (bytes > lowering->free_bytes || !lowering->free_space) {
-        lowering->free_bytes = MAX(bytes, CHUNK_BYTES);
-        lowering->free_space = g_malloc0(lowering->free_bytes);
-        g_ptr_array_add(lowering->chunks, lowering->free_space);
-    }
-    void *memory = lowering->free_space;
-    lowering->free_space += bytes;
-    lowering->free_bytes -= bytes;
-    return memory;
+    return arena_alloc(&lowering->memory, bytes);
 }
 
 void lowering_fail(Lowering *lowering, uint32_t line, const char *format, ...)
@@ -48,6 +61,7 @@ void function_free(Function *function)
 {
     g_ptr_array_unref(function->blocks);
     g_array_unref(function->variables);
+    arena_clear(&function->instr_memory);
     g_free(function);
 }
 
@@ -128,8 +142,8 @@ bool only_exits(const Block *block)
 
 static void copy_values(Value *to, Values from)
 {
-    if (from.values)
-        memcpy(to, from.values, from.count * sizeof(Value));
+    for (uint32_t i = 0; from.values && i < from.count; i++)
+        to[i] = from.values[i];
 }
 
 static void set_op(Function *function, Instr *instr, Op op, Values results, Values sources)
@@ -142,7 +156,7 @@ static void set_op(Function *function, Instr *instr, Op op, Values results, Valu
         instr->op.pipe = (uint8_t)opcode_info[op.opcode].pipe;
     instr->op.passes = MAX(op.passes, 1);
     instr->op.weight = MAX(op.weight, 1);
-    instr->dst = ir_alloc(function->lowering, (results.count + 1 + sources.count) * sizeof(Value));
+    instr->dst = arena_alloc(&function->instr_memory, (results.count + 1 + sources.count) * sizeof(Value));
     instr->guard = instr->dst + results.count;
     instr->src = instr->guard + 1;
     copy_values(instr->dst, results);
@@ -151,7 +165,7 @@ static void set_op(Function *function, Instr *instr, Op op, Values results, Valu
 
 Instr *instr_new(Function *function, Op op, Values results, Values sources)
 {
-    Instr *instr = ir_alloc(function->lowering, sizeof *instr);
+    Instr *instr = arena_alloc(&function->instr_memory, sizeof *instr);
     set_op(function, instr, op, results, sources);
     *instr->guard = TRUE_VALUE;
     return instr;
@@ -307,28 +321,28 @@ uint32_t number_instrs(Function *function)
 static void move_to_new_memory(Function *function, const Instr *instr)
 {
     size_t operand_bytes = (instr->op.dst_count + 1U + instr->op.src_count) * sizeof(Value);
-    Instr *moved = ir_alloc(function->lowering, sizeof *moved + operand_bytes);
+    Instr *moved = arena_alloc(&function->instr_memory, sizeof *moved + operand_bytes);
     *moved = *instr;
     moved->dst = (Value *)(moved + 1);
     moved->guard = moved->dst + instr->op.dst_count;
     moved->src = moved->guard + 1;
-    memcpy(moved->dst, instr->dst, instr->op.dst_count * sizeof(Value));
-    memcpy(moved->guard, instr->guard, (1U + instr->op.src_count) * sizeof(Value));
+    copy_values(moved->dst, (Values){ instr->dst, instr->op.dst_count });
+    copy_values(moved->guard, (Values){ instr->guard, 1U + instr->op.src_count });
     *(moved->prev ? &moved->prev->next : &moved->block->first) = moved;
     *(moved->next ? &moved->next->prev : &moved->block->last) = moved;
-    FOR_RESULTS (result, moved) {
-        if (def_of(function, *result) == instr)
-            variable_of(function, *result)->def = moved;
-    }
 }
 
 void pack_instrs(Function *function)
 {
     enum { CACHED_VARIABLES = 4096 };
+    forget_uses(function);
     if (function->variables->len <= CACHED_VARIABLES)
         return;
+    Arena old_memory = function->instr_memory;
+    function->instr_memory = (Arena){ 0 };
     FOR_BLOCKS (block, function) {
         FOR_INSTRS (instr, block)
             move_to_new_memory(function, instr);
     }
+    arena_clear(&old_memory);
 }

@@ -4,6 +4,7 @@
 #define ISA_LOWER_IR_H
 
 #include "isa/arithmetic.h"
+#include "isa/host_cache.h"
 #include "isa/lower/lower.h"
 #include "isa/lower/value.h"
 #include "isa/round.h"
@@ -12,6 +13,14 @@
 typedef struct Block Block;
 typedef struct Function Function;
 typedef struct Instr Instr;
+typedef struct Liveness Liveness;
+
+/* Memory that is handed out in pieces, and freed all at once. All zero is empty. */
+typedef struct {
+    GSList *chunks;
+    uint8_t *free_space;
+    size_t free_bytes, total_bytes;
+} Arena;
 
 /* Ops that exist only during lowering. */
 enum {
@@ -99,9 +108,7 @@ typedef struct {
     uint64_t local_bytes;
     uint32_t borrowed_registers; /* the most that setmaxnreg gives a thread, or 0 */
 
-    GPtrArray *chunks; /* all of the IR's memory */
-    uint8_t *free_space;
-    size_t free_bytes;
+    Arena memory; /* of all the IR but its ops */
 } Lowering;
 
 struct Function {
@@ -109,7 +116,9 @@ struct Function {
     const PtxFunction *ptx;
     GPtrArray *blocks; /* the entry first */
     GArray *variables;
-    uint32_t cycle; /* the same for functions that can call each other */
+    Arena instr_memory;
+    Liveness *liveness; /* see liveness_of */
+    uint32_t cycle;     /* the same for functions that can call each other */
     bool recursive;
     bool irreducible; /* it has a cycle with more than one way in */
     bool allocated;
@@ -119,13 +128,21 @@ struct Function {
     uint32_t used[CLASS_COUNT];              /* machine registers that it and its callees may write */
 };
 
+/* A large function is not in the host's cache. Its ops lie roughly in order, so this fetches those that come soon. */
+static inline Instr *step_forward(const Instr *instr)
+{
+    enum { AHEAD_BYTES = 2048 };
+    host_prefetch((const char *)instr + AHEAD_BYTES, 2 * (size_t)HOST_LINE_BYTES);
+    return instr->next;
+}
+
 #define FOR_BLOCKS(block, function)                                                                                    \
     for (Block **block##_at = (Block **)(function)->blocks->pdata,                                                     \
                **block##_end = block##_at + (function)->blocks->len, *block;                                           \
          block##_at < block##_end && ((block) = *block##_at); block##_at++)
 /* The loop's body may remove the op, or insert others beside it; those are not visited. */
 #define FOR_INSTRS(instr, block)                                                                                       \
-    for (Instr *instr = (block)->first, *instr##_next; (instr) && (instr##_next = (instr)->next, 1);                   \
+    for (Instr *instr = (block)->first, *instr##_next; (instr) && (instr##_next = step_forward(instr), 1);             \
          (instr) = instr##_next)
 #define FOR_PHIS(instr, block)                                                                                         \
     for (Instr *instr = (block)->first, *instr##_next;                                                                 \
@@ -137,6 +154,7 @@ struct Function {
 #define FOR_RESULTS(result, instr)                                                                                     \
     for (Value *result = (instr)->dst; (result) < (instr)->dst + (instr)->op.dst_count; (result)++)
 
+void arena_clear(Arena *arena);
 /* Zeroed memory that lasts as long as the lowering. */
 void *ir_alloc(Lowering *lowering, size_t bytes);
 /* Fails with "FILE:LINE: message", unless it already has. */
@@ -258,7 +276,8 @@ static inline bool is_read(const Instr *instr, const Value *operand)
 /* Sets Variable.def and Variable.uses. */
 void count_uses(Function *function);
 void forget_uses(Function *function);
-/* Moves the ops of a large function to new memory, in order, so that the host can fetch ahead of each later walk. */
+/* Moves the ops of a large function to new memory, in order, so that the host can fetch ahead of each later walk.
+ * The old memory is freed, so Variable.def is forgotten. */
 void pack_instrs(Function *function);
 /* Sets Instr.position, and returns how many ops there are. */
 uint32_t number_instrs(Function *function);

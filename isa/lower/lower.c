@@ -1,4 +1,5 @@
 /* The order of the passes. */
+#include "isa/lower/passes/liveness.h"
 #include "isa/lower/passes/passes.h"
 #include "isa/lower/reach.h"
 #include "isa/lower/select/builder.h"
@@ -60,19 +61,20 @@ static void run_pass(Lowering *lowering, const Pass *pass)
 
 Program *lower_kernel(const PtxModule *module, const PtxFunction *kernel, const LowerOptions *options, GError **error)
 {
-    g_autoptr(GPtrArray) chunks = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) functions = g_ptr_array_new_with_free_func((GDestroyNotify)function_free);
     Lowering lowering = { .module = module,
                           .options = options,
                           .kernel = kernel,
                           .optimise = options->optimise && !module->is_debug,
-                          .functions = functions,
-                          .chunks = chunks };
+                          .functions = functions };
     find_reached(&lowering);
     for (size_t i = 0; i < G_N_ELEMENTS(passes); i++)
         run_pass(&lowering, &passes[i]);
+    for (uint32_t i = 0; i < functions->len; i++)
+        forget_liveness(g_ptr_array_index(functions, i));
     Program *program = lowering.error ? NULL : link_program(&lowering);
     g_clear_pointer(&lowering.pointed_to, g_ptr_array_unref);
+    arena_clear(&lowering.memory);
     if (lowering.error)
         g_propagate_error(error, lowering.error);
     return program;

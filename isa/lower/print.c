@@ -104,7 +104,7 @@ static void append_machine_operand(GString *text, const Program *program, Operan
 char *program_format_op(const Program *program, uint32_t index)
 {
     const Op *op = &program->ops[index];
-    GString *text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(NULL);
     if (op->guard.index != PREDICATE_TRUE || op->guard.modifiers) {
         g_string_append_c(text, '@');
         append_machine_operand(text, program, op->guard);
@@ -116,7 +116,7 @@ char *program_format_op(const Program *program, uint32_t index)
         append_machine_operand(text, program, i < op->dst_count ? op->dst[i] : op->src[i - op->dst_count]);
     }
     append_immediate(text, op);
-    return g_string_free(text, false);
+    return g_memdup2(text->str, text->len + 1); /* without the string's spare room, since every op's text is kept */
 }
 
 static void append_value(GString *text, const Function *function, Value value)

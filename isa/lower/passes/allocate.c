@@ -217,5 +217,6 @@ void allocate_registers(Function *function)
                 remove_instr(instr);
         }
     }
+    forget_liveness(function);
     clean_flow(function);
 }

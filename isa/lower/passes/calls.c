@@ -83,6 +83,7 @@ static void save_round_recursion(Function *function)
         save_round_call(function, g_ptr_array_index(calls, i), live[i]);
         g_array_unref(live[i]);
     }
+    forget_liveness(function);
 }
 
 static Value fixed_register(Function *function, uint32_t number)
@@ -96,6 +97,7 @@ static Value fixed_register(Function *function, uint32_t number)
 /* Each operand goes through a copy, which allocation removes if it can give both sides the same register. */
 static void bind_operands(Function *function, Instr *instr)
 {
+    forget_liveness(function);
     for (uint32_t i = 0; i < instr->op.src_count; i++) {
         Value fixed = fixed_register(function, i);
         insert_before(instr, copy_new(function, fixed, instr->src[i]));

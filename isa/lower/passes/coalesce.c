@@ -3,6 +3,7 @@
  * wherever they are never live with different values. */
 #include "isa/lower/passes/liveness.h"
 #include "isa/lower/passes/passes.h"
+#include "isa/lower/passes/stack.h"
 
 void replace_phis(Function *function)
 {
@@ -60,11 +61,33 @@ static void tie_accumulators(Lowering *lowering, Range *ranges, uint32_t *leader
     }
 }
 
-static gint compare_depth(gconstpointer a, gconstpointer b)
+typedef struct {
+    Value to, from;
+} Copy;
+
+typedef STACK_OF(Copy) Copies;
+
+/* Those in the deepest loops go first, since they cost most if they stay. */
+static void merge_copies(const Function *function, Range *ranges, uint32_t *leaders)
 {
-    const Block *first = (*(const Instr *const *)a)->block;
-    const Block *second = (*(const Instr *const *)b)->block;
-    return (gint)second->loop_depth - (gint)first->loop_depth;
+    uint32_t deepest = 0;
+    FOR_BLOCKS (block, function)
+        deepest = MAX(deepest, block->loop_depth);
+    g_autofree Copies *by_depth = g_new0(Copies, deepest + 1);
+    FOR_BLOCKS (block, function) {
+        FOR_INSTRS (instr, block) {
+            if (is_plain_copy(function, instr))
+                *STACK_PUSH(by_depth[block->loop_depth]) = (Copy){ instr->dst[0], instr->src[0] };
+            else if (instr->op.opcode == OP_WGMMA)
+                tie_accumulators(function->lowering, ranges, leaders, instr);
+        }
+    }
+    for (uint32_t depth = deepest + 1; depth--;) {
+        const Copies *copies = &by_depth[depth];
+        for (uint32_t i = 0; i < copies->count; i++)
+            try_merge(function->lowering, ranges, leaders, copies->at[i].to, copies->at[i].from);
+        g_free(copies->at);
+    }
 }
 
 static void rename_to_leaders(Function *function, uint32_t *leaders)
@@ -90,21 +113,9 @@ void leave_ssa(Function *function)
         leaders[id] = id;
         g_array_index(function->variables, Variable, id).joins = false;
     }
-    g_autoptr(GPtrArray) copies = g_ptr_array_new();
-    FOR_BLOCKS (block, function) {
-        FOR_INSTRS (instr, block) {
-            if (is_plain_copy(function, instr))
-                g_ptr_array_add(copies, instr);
-            else if (instr->op.opcode == OP_WGMMA)
-                tie_accumulators(function->lowering, ranges, leaders, instr);
-        }
-    }
-    g_ptr_array_sort(copies, compare_depth);
-    for (uint32_t i = 0; i < copies->len; i++) {
-        const Instr *copy = g_ptr_array_index(copies, i);
-        try_merge(function->lowering, ranges, leaders, copy->dst[0], copy->src[0]);
-    }
+    merge_copies(function, ranges, leaders);
     rename_to_leaders(function, leaders);
+    forget_liveness(function);
     clean_flow(function);
     pack_instrs(function);
 }

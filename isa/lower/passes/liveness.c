@@ -31,17 +31,10 @@ static Lists group_pairs(Pairs *pairs, uint32_t key_count)
     return lists;
 }
 
-static void lists_clear(Lists *lists)
+void lists_clear(Lists *lists)
 {
     g_free(lists->first);
     g_free(lists->items);
-}
-
-void liveness_clear(Liveness *liveness)
-{
-    g_free(liveness->first_run);
-    g_free(liveness->runs);
-    lists_clear(&liveness->kills);
 }
 
 typedef struct {
@@ -99,7 +92,8 @@ static Lists scan_function(Liveness *live, uint32_t *earliest)
     return group_pairs(&scan.reads, count);
 }
 
-uint32_t after_last_kill(const Liveness *live, uint32_t id, uint32_t end)
+/* The place in Liveness.kills of the first block from `end` on that overwrites a variable. */
+static uint32_t first_kill_from(const Liveness *live, uint32_t id, uint32_t end)
 {
     uint32_t low = live->kills.first[id], high = live->kills.first[id + 1];
     while (low < high) {
@@ -109,18 +103,50 @@ uint32_t after_last_kill(const Liveness *live, uint32_t id, uint32_t end)
         else
             high = middle;
     }
-    return low == live->kills.first[id] ? 0 : live->kills.items[low - 1] + 1;
+    return low;
+}
+
+/* The index, plus one, of the variable's kill before that place; or 0. */
+static uint32_t after_kill_before(const Liveness *live, uint32_t id, uint32_t place)
+{
+    return place == live->kills.first[id] ? 0 : live->kills.items[place - 1] + 1;
+}
+
+uint32_t after_last_kill(const Liveness *live, uint32_t id, uint32_t end)
+{
+    return after_kill_before(live, id, first_kill_from(live, id, end));
 }
 
 typedef struct {
     const Liveness *live;
     const Stretch *stretches;
+    Lists preds; /* by block */
     uint32_t id, earliest;
     uint32_t *reached; /* by block: the last variable, plus one, that was followed to its entry */
     uint32_t *work;
     uint32_t work_count;
-    Runs found; /* in no order, and they may overlap */
+    uint32_t kill;                 /* the place among the variable's kills that was last looked at */
+    uint32_t leapt_from, leapt_to; /* the end and the start of the latest leap */
+    Runs found;                    /* most come before the one that was found last, and they may overlap */
 } Search;
+
+/* As after_last_kill, but in steps from the last answer, which is nearly always close. */
+static uint32_t after_nearby_kill(Search *search, uint32_t end)
+{
+    enum { NEARBY = 4 };
+    const Lists *kills = &search->live->kills;
+    uint32_t first = kills->first[search->id], last = kills->first[search->id + 1];
+    for (uint32_t step = 0; step < NEARBY; step++) {
+        if (search->kill > first && kills->items[search->kill - 1] >= end)
+            search->kill--;
+        else if (search->kill < last && kills->items[search->kill] < end)
+            search->kill++;
+        else
+            return after_kill_before(search->live, search->id, search->kill);
+    }
+    search->kill = first_kill_from(search->live, search->id, end);
+    return after_kill_before(search->live, search->id, search->kill);
+}
 
 /* Most touch the one before, and joining those at once leaves little to sort. */
 static void add_found(Search *search, Run run)
@@ -140,19 +166,38 @@ static void reach_entry(Search *search, uint32_t block)
     search->work[search->work_count++] = block;
 }
 
-static void follow_block(Search *search, const Block *block)
+static void follow_block(Search *search, uint32_t block)
 {
-    uint32_t untouched = MAX(after_last_kill(search->live, search->id, block->index), search->earliest);
-    uint32_t start = longest_stretch(search->stretches, block->index, untouched);
-    add_found(search, (Run){ 2 * start, entry_point(block) + 1 });
-    reach_entry(search, start);
-    for (uint32_t i = 0; i < block->pred_count; i++) {
-        uint32_t pred = block->preds[i]->index;
-        if ((start <= pred && pred < block->index) || pred + 1 < search->earliest)
+    if (search->leapt_to < block && block <= search->leapt_from)
+        return;
+    uint32_t after_kill = after_nearby_kill(search, block);
+    uint32_t start = longest_stretch(search->stretches, block, MAX(after_kill, search->earliest));
+    add_found(search, (Run){ 2 * start, 2 * block + 1 });
+    if (start < block) {
+        search->leapt_from = block;
+        search->leapt_to = start;
+        reach_entry(search, start);
+    }
+    for (uint32_t i = search->preds.first[block]; i < search->preds.first[block + 1]; i++) {
+        uint32_t pred = search->preds.items[i];
+        if ((start <= pred && pred < block) || pred + 1 < search->earliest)
             continue;
         add_found(search, (Run){ 2 * pred + 1, 2 * pred + 2 });
-        if (after_last_kill(search->live, search->id, pred + 1) != pred + 1)
+        if (after_nearby_kill(search, pred + 1) != pred + 1)
             reach_entry(search, pred);
+    }
+}
+
+/* From the last block to the first, as far as loops allow, so that a leap spares the reads that it passes. */
+static void follow_reads(Search *search, const uint32_t *reads, uint32_t count)
+{
+    search->kill = search->live->kills.first[search->id + 1];
+    search->leapt_from = search->leapt_to = 0;
+    while (count || search->work_count) {
+        if (count && (!search->work_count || reads[count - 1] > search->work[search->work_count - 1]))
+            reach_entry(search, reads[--count]);
+        else
+            follow_block(search, search->work[--search->work_count]);
     }
 }
 
@@ -160,7 +205,26 @@ static int compare_runs(const void *first, const void *second)
 {
     const Run *a = first;
     const Run *b = second;
-    return (a->first > b->first) - (a->first < b->first);
+    return (a->first < b->first) - (a->first > b->first);
+}
+
+/* Latest first. Few are far from their places, so inserting each is quickest, unless that turns out otherwise. */
+static void sort_runs(Runs *runs)
+{
+    enum { MOVES_PER_RUN = 8 };
+    uint64_t moves = 0;
+    for (uint32_t next = 1; next < runs->count; next++) {
+        Run run = runs->at[next];
+        uint32_t place = next;
+        for (; place && runs->at[place - 1].first < run.first; place--)
+            runs->at[place] = runs->at[place - 1];
+        runs->at[place] = run;
+        moves += next - place;
+        if (moves > (uint64_t)MOVES_PER_RUN * runs->count) {
+            qsort(runs->at, runs->count, sizeof(Run), compare_runs);
+            return;
+        }
+    }
 }
 
 /* Sorts and joins what was found. */
@@ -168,20 +232,30 @@ static void add_runs(Runs *found, Runs *runs)
 {
     if (!found->count)
         return;
-    qsort(found->at, found->count, sizeof(Run), compare_runs);
-    Run run = found->at[0];
-    for (uint32_t i = 1; i < found->count; i++) {
-        if (found->at[i].first > run.end) {
+    sort_runs(found);
+    Run run = found->at[--found->count];
+    while (found->count) {
+        Run next = found->at[--found->count];
+        if (next.first > run.end) {
             *STACK_PUSH(*runs) = run;
-            run.first = found->at[i].first;
+            run.first = next.first;
         }
-        run.end = MAX(run.end, found->at[i].end);
+        run.end = MAX(run.end, next.end);
     }
     *STACK_PUSH(*runs) = run;
-    found->count = 0;
 }
 
-Liveness find_liveness(const Function *function)
+static Lists list_preds(const Function *function)
+{
+    Pairs preds = { 0 };
+    FOR_BLOCKS (block, function) {
+        for (uint32_t i = 0; i < block->pred_count; i++)
+            add_pair(&preds, block->index, block->preds[i]->index);
+    }
+    return group_pairs(&preds, function->blocks->len);
+}
+
+static Liveness find_liveness(const Function *function)
 {
     uint32_t block_count = function->blocks->len, variable_count = function->variables->len;
     Liveness live = { .function = function, .first_run = g_new0(uint32_t, variable_count + 1) };
@@ -190,25 +264,45 @@ Liveness find_liveness(const Function *function)
     g_autofree Stretch *stretches = find_stretches(function);
     g_autofree uint32_t *reached = g_new0(uint32_t, block_count);
     g_autofree uint32_t *work = g_new(uint32_t, block_count);
-    Search search = { .live = &live, .stretches = stretches, .reached = reached, .work = work };
+    Search search = {
+        .live = &live, .stretches = stretches, .preds = list_preds(function), .reached = reached, .work = work
+    };
     Runs runs = { g_new(Run, 1), 0, 1 };
     for (uint32_t id = 0; id < variable_count; id++) {
         search.id = id;
         search.earliest = earliest[id];
-        for (uint32_t i = reads.first[id]; earliest[id] && i < reads.first[id + 1]; i++)
-            reach_entry(&search, reads.items[i]);
-        while (search.work_count)
-            follow_block(&search, block_at(function, work[--search.work_count]));
+        if (earliest[id])
+            follow_reads(&search, reads.items + reads.first[id], reads.first[id + 1] - reads.first[id]);
         add_runs(&search.found, &runs);
         live.first_run[id + 1] = runs.count;
     }
     live.runs = runs.at;
     g_free(search.found.at);
+    lists_clear(&search.preds);
     lists_clear(&reads);
     return live;
 }
 
-bool is_live_at(const Liveness *live, uint32_t id, uint32_t point)
+const Liveness *liveness_of(Function *function)
+{
+    if (!function->liveness) {
+        function->liveness = g_new(Liveness, 1);
+        *function->liveness = find_liveness(function);
+    }
+    return function->liveness;
+}
+
+void forget_liveness(Function *function)
+{
+    if (!function->liveness)
+        return;
+    g_free(function->liveness->first_run);
+    g_free(function->liveness->runs);
+    lists_clear(&function->liveness->kills);
+    g_clear_pointer(&function->liveness, g_free);
+}
+
+const Run *find_run(const Liveness *live, uint32_t id, uint32_t point)
 {
     uint32_t low = live->first_run[id], high = live->first_run[id + 1];
     while (low < high) {
@@ -218,9 +312,19 @@ bool is_live_at(const Liveness *live, uint32_t id, uint32_t point)
         else if (live->runs[middle].first > point)
             high = middle;
         else
-            return true;
+            return &live->runs[middle];
     }
-    return false;
+    return NULL;
+}
+
+Lists kills_by_block(const Liveness *live)
+{
+    Pairs kills = { 0 };
+    for (uint32_t id = 0; id < live->function->variables->len; id++) {
+        for (uint32_t i = live->kills.first[id]; i < live->kills.first[id + 1]; i++)
+            add_pair(&kills, live->kills.items[i], id);
+    }
+    return group_pairs(&kills, live->function->blocks->len);
 }
 
 uint32_t *count_live_registers(const Liveness *live)

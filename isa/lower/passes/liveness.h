@@ -25,25 +25,38 @@ typedef struct {
     uint32_t *first, *items;
 } Lists;
 
-typedef struct {
+void lists_clear(Lists *lists);
+
+struct Liveness {
     const Function *function;
     uint32_t *first_run; /* by variable, as in Lists */
     Run *runs;
     Lists kills; /* by variable, the blocks that overwrite it */
-} Liveness;
+};
 
 #define FOR_RUNS(run, live, id)                                                                                        \
     for (const Run *run = (live)->runs + (live)->first_run[id]; (run) < (live)->runs + (live)->first_run[(id) + 1];    \
          (run)++)
 
-/* A variable is not live where nothing can have written it yet. */
-Liveness find_liveness(const Function *function);
-void liveness_clear(Liveness *liveness);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Liveness, liveness_clear)
+/* A variable is not live where nothing can have written it yet. The function keeps the answer, so that one pass after
+ * another can use it. */
+const Liveness *liveness_of(Function *function);
+/* For a pass that has changed the flow, or which variables a block reads or writes. Reordering its ops changes neither.
+ */
+void forget_liveness(Function *function);
 
-bool is_live_at(const Liveness *live, uint32_t id, uint32_t point);
+/* The run that holds a point, or NULL. */
+const Run *find_run(const Liveness *live, uint32_t id, uint32_t point);
+
+static inline bool is_live_at(const Liveness *live, uint32_t id, uint32_t point)
+{
+    return find_run(live, id, point) != NULL;
+}
+
 /* The index, plus one, of the last block before `end` that overwrites a variable; or 0. */
 uint32_t after_last_kill(const Liveness *live, uint32_t id, uint32_t end);
+/* Liveness.kills the other way round: by block, the variables that it overwrites. The caller clears the lists. */
+Lists kills_by_block(const Liveness *live);
 /* By point, how many ordinary registers are live. The caller frees the array. */
 uint32_t *count_live_registers(const Liveness *live);
 

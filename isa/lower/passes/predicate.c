@@ -197,8 +197,8 @@ void predicate_branches(Function *function)
     enum { MAX_NESTING = 2 };
     bool changed = true;
     for (uint32_t round = 0; round < MAX_NESTING && changed; round++) {
-        g_auto(Liveness) live = find_liveness(function);
-        Predicator predicator = { function, &live, function->variables->len };
+        const Liveness *live = liveness_of(function);
+        Predicator predicator = { function, live, function->variables->len };
         changed = false;
         FOR_BLOCKS (block, function) {
             Block *join = block->succ[1] && is_variable(*block->last->guard) ? find_join(block) : NULL;
@@ -207,7 +207,9 @@ void predicate_branches(Function *function)
                 changed = true;
             }
         }
-        if (changed)
+        if (changed) {
+            forget_liveness(function);
             clean_flow(function);
+        }
     }
 }

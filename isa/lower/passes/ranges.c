@@ -24,9 +24,9 @@ static void begin_segment(Lowering *lowering, Range *range, uint32_t time, uint3
 }
 
 /* A variable that nothing has written is live only at this moment. */
-static void extend_segment(Lowering *lowering, Range *range, const Block *block, uint32_t time, uint32_t id)
+static void extend_segment(Lowering *lowering, Range *range, uint32_t entry_time, uint32_t time, uint32_t id)
 {
-    if (range->count && range->segments[range->count - 1].end > 2 * block->first->position)
+    if (range->count && range->segments[range->count - 1].end > entry_time)
         range->segments[range->count - 1].end = time + 1;
     else
         begin_segment(lowering, range, time, id);
@@ -42,6 +42,7 @@ typedef struct {
     const Liveness *live;
     Range *ranges;
     Progress *progress;
+    uint32_t *times; /* by point, as far as the ops have been numbered */
 } Tracer;
 
 uint32_t time_of(const Function *function, uint32_t point)
@@ -54,18 +55,18 @@ uint32_t time_of(const Function *function, uint32_t point)
 static void catch_up(const Tracer *tracer, uint32_t id, uint32_t end)
 {
     Function *function = tracer->function;
+    const uint32_t *times = tracer->times;
     Progress *progress = &tracer->progress[id];
     Range *range = &tracer->ranges[id];
     for (uint32_t i = tracer->live->first_run[id] + progress->runs_done; i < tracer->live->first_run[id + 1]; i++) {
         Run run = { MAX(tracer->live->runs[i].first, progress->point), MIN(tracer->live->runs[i].end, end) };
         if (run.first < run.end && run.first % 2) {
-            extend_segment(function->lowering, range, block_at(function, run.first / 2), time_of(function, run.first),
-                           id);
+            extend_segment(function->lowering, range, times[run.first - 1], times[run.first], id);
             run.first++;
         }
         if (run.first < run.end) {
-            begin_segment(function->lowering, range, time_of(function, run.first), id);
-            range->segments[range->count - 1].end = time_of(function, run.end - 1) + 1;
+            begin_segment(function->lowering, range, times[run.first], id);
+            range->segments[range->count - 1].end = times[run.end - 1] + 1;
         }
         if (tracer->live->runs[i].end > end)
             break;
@@ -79,13 +80,14 @@ static void add_instr(const Tracer *tracer, const Instr *instr)
     const Function *function = tracer->function;
     Lowering *lowering = function->lowering;
     Range *ranges = tracer->ranges;
+    uint32_t entry_time = tracer->times[entry_point(instr->block)];
     FOR_OPERANDS (value, instr) {
         if (is_variable(*value))
             catch_up(tracer, value->id, exit_point(instr->block));
     }
     FOR_USES (use, instr) {
         if (is_variable(*use))
-            extend_segment(lowering, &ranges[use->id], instr->block, 2 * instr->position, use->id);
+            extend_segment(lowering, &ranges[use->id], entry_time, 2 * instr->position, use->id);
     }
     FOR_RESULTS (result, instr) {
         if (!is_variable(*result))
@@ -93,7 +95,7 @@ static void add_instr(const Tracer *tracer, const Instr *instr)
         bool shares = variable_of(function, *result)->joins && is_copy(instr) && is_variable(instr->src[0]) &&
                       !instr->src[0].modifiers;
         if (result->merges)
-            extend_segment(lowering, &ranges[result->id], instr->block, 2 * instr->position + 1, result->id);
+            extend_segment(lowering, &ranges[result->id], entry_time, 2 * instr->position + 1, result->id);
         else
             begin_segment(lowering, &ranges[result->id], 2 * instr->position + 1,
                           shares ? instr->src[0].id : result->id);
@@ -102,13 +104,18 @@ static void add_instr(const Tracer *tracer, const Instr *instr)
 
 Range *find_ranges(Function *function)
 {
-    number_instrs(function);
-    g_auto(Liveness) live = find_liveness(function);
+    const Liveness *live = liveness_of(function);
     g_autofree Progress *progress = g_new0(Progress, function->variables->len + 1);
-    Tracer tracer = { function, &live, g_new0(Range, function->variables->len + 1), progress };
+    g_autofree uint32_t *times = g_new(uint32_t, 2 * (size_t)function->blocks->len);
+    Tracer tracer = { function, live, g_new0(Range, function->variables->len + 1), progress, times };
+    uint32_t position = 0;
     FOR_BLOCKS (block, function) {
-        FOR_INSTRS (instr, block)
+        times[entry_point(block)] = 2 * position;
+        FOR_INSTRS (instr, block) {
+            instr->position = position++;
             add_instr(&tracer, instr);
+        }
+        times[exit_point(block)] = time_of(function, exit_point(block));
     }
     for (uint32_t id = 0; id < function->variables->len; id++)
         catch_up(&tracer, id, UINT32_MAX);

@@ -403,15 +403,15 @@ static void hide_latency(Window *window, uint32_t *order, void *context)
 
 void schedule_reloads(Function *function, uint32_t registers)
 {
-    g_auto(Liveness) live = find_liveness(function);
-    reorder_windows(function, &live, hide_latency, &(Target){ (int32_t)registers, true, 0 });
+    const Liveness *live = liveness_of(function);
+    reorder_windows(function, live, hide_latency, &(Target){ (int32_t)registers, true, 0 });
 }
 
 void schedule(Function *function)
 {
     int32_t peak = 0;
-    g_auto(Liveness) live = find_liveness(function);
-    reorder_windows(function, &live, sink_values, &peak);
-    reorder_windows(function, &live, hide_latency,
+    const Liveness *live = liveness_of(function);
+    reorder_windows(function, live, sink_values, &peak);
+    reorder_windows(function, live, hide_latency,
                     &(Target){ (int32_t)register_target(function, (uint32_t)peak), false, 0 });
 }

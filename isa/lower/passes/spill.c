@@ -14,6 +14,8 @@ enum {
     BATCH_OPS = 32,
     BATCH_PERCENT = 90,
     MAX_BATCH_WORDS = 256,
+    RANK_BITS = 27, /* what a weighted distance leaves of 64 */
+    MAX_RANK = (1 << RANK_BITS) - 1,
 };
 
 typedef enum {
@@ -42,6 +44,7 @@ typedef struct {
     uint32_t *residents; /* those that have registers */
     uint32_t resident_count;
     uint8_t *weights;              /* by variable: see weight_of */
+    uint64_t *bids;                /* room for an Auction */
     STACK_OF(uint32_t) later_uses; /* for each operand left in the block, the next read of it after that op */
 } Spiller;
 
@@ -74,27 +77,67 @@ static void evict(Spiller *spiller, uint32_t id, Instr *place)
     set_residence(spiller, id, AT_HOME);
 }
 
+/* Of two residents, the one that will be idle longer for its weight, or else the first, bids more to leave. */
+static uint64_t bid_of(const Spiller *spiller, uint32_t rank, uint32_t now)
+{
+    if (rank >= spiller->resident_count)
+        return 0;
+    uint32_t id = spiller->residents[rank];
+    uint64_t idle = (uint64_t)(spiller->states[id].next_use - now) * spiller->weights[id];
+    return idle ? idle << RANK_BITS | (MAX_RANK - rank) : 0;
+}
+
+/* A tournament among the residents: bids[count + rank] is a resident's own, and bids[i] below those is the higher of
+ * bids[2 * i] and bids[2 * i + 1]. So bids[1] is the highest of all. */
+typedef struct {
+    uint64_t *bids;
+    size_t count;
+    uint32_t now;
+} Auction;
+
+static Auction start_auction(const Spiller *spiller, uint32_t now)
+{
+    uint64_t *bids = spiller->bids;
+    size_t count = spiller->resident_count;
+    for (uint32_t rank = 0; rank < count; rank++)
+        bids[count + rank] = bid_of(spiller, rank, now);
+    for (size_t i = count - 1; i; i--)
+        bids[i] = MAX(bids[2 * i], bids[2 * i + 1]);
+    return (Auction){ bids, count, now };
+}
+
+static void bid_again(const Spiller *spiller, const Auction *auction, uint32_t rank)
+{
+    size_t i = auction->count + rank;
+    uint64_t bid = auction->bids[i] = bid_of(spiller, rank, auction->now);
+    for (; i > 1; i /= 2) {
+        bid = MAX(bid, auction->bids[i ^ 1]);
+        auction->bids[i / 2] = bid;
+    }
+}
+
+/* The last resident takes the rank of the one that leaves. */
+static void evict_bidder(Spiller *spiller, const Auction *auction, uint32_t id, Instr *place)
+{
+    uint32_t rank = spiller->states[id].rank;
+    evict(spiller, id, place);
+    bid_again(spiller, auction, rank);
+    bid_again(spiller, auction, spiller->resident_count);
+}
+
 /* Frees registers before an op, but none whose next use is `now`. An op that is too wide by itself gets more. */
 static void make_room(Spiller *spiller, Instr *instr, uint32_t now, uint32_t wanted)
 {
-    while (spiller->resident_count + wanted > spiller->room) {
-        uint64_t most = 0;
-        uint32_t victim = 0;
-        for (uint32_t i = 0; i < spiller->resident_count; i++) {
-            uint32_t id = spiller->residents[i];
-            uint64_t idle = (uint64_t)(spiller->states[id].next_use - now) * spiller->weights[id];
-            if (idle > most) {
-                most = idle;
-                victim = id;
-            }
-        }
-        if (!most)
-            return;
-        evict(spiller, victim, instr);
+    if (!spiller->resident_count || spiller->resident_count + wanted <= spiller->room)
+        return;
+    Auction auction = start_auction(spiller, now);
+    while (spiller->resident_count + wanted > spiller->room && auction.bids[1]) {
+        uint32_t victim = spiller->residents[MAX_RANK - (auction.bids[1] & MAX_RANK)];
+        evict_bidder(spiller, &auction, victim, instr);
         uint32_t other = other_half(spiller->homes, victim);
         if (spiller->states[other].residence >= CLEAN &&
             spiller->states[other].next_use == spiller->states[victim].next_use && spiller->weights[other])
-            evict(spiller, other, instr);
+            evict_bidder(spiller, &auction, other, instr);
     }
 }
 
@@ -244,8 +287,9 @@ static void spill_to_fit(Function *function, const Liveness *live, const uint32_
     g_autofree State *states = g_new(State, variable_count);
     g_autofree uint32_t *residents = g_new(uint32_t, variable_count);
     g_autofree uint8_t *weights = g_new(uint8_t, variable_count);
+    g_autofree uint64_t *bids = g_new(uint64_t, 2 * (size_t)variable_count);
     g_auto(LiveWalk) kept = live_walk_start(live, spilled);
-    Spiller spiller = { function, live, homes, spilled, &kept, room, states, residents, 0, weights, { 0 } };
+    Spiller spiller = { function, live, homes, spilled, &kept, room, states, residents, 0, weights, bids, { 0 } };
     for (uint32_t id = 0; id < variable_count; id++) {
         states[id] = (State){ .next_use = DEAD };
         weights[id] = weight_of(&spiller, id);
@@ -258,16 +302,17 @@ static void spill_to_fit(Function *function, const Liveness *live, const uint32_
 void spill(Function *function)
 {
     uint32_t budget = register_budget(function->lowering);
-    g_auto(Liveness) live = find_liveness(function);
-    g_autofree uint32_t *peaks = find_peaks(function, &live);
+    const Liveness *live = liveness_of(function);
+    g_autofree uint32_t *peaks = find_peaks(function, live);
     FOR_BLOCKS (block, function)
         function->peak_registers = MAX(function->peak_registers, peaks[block->index]);
     if (function->peak_registers <= budget)
         return;
     uint32_t room = budget - 1; /* about what ptxas loses to alignment */
     function->spill_address = (uint32_t)function->lowering->local_bytes;
-    spill_to_fit(function, &live, peaks, room);
+    spill_to_fit(function, live, peaks, room);
     function->spill_bytes = (uint32_t)function->lowering->local_bytes - function->spill_address;
+    forget_liveness(function);
     function->peak_registers = budget;
     if (function->lowering->optimise)
         schedule_reloads(function, room);
