@@ -2,43 +2,44 @@
 
 #include <string.h>
 
-enum { CHUNK_BYTES = 64 << 10, ALIGN_BYTES = 8 };
+enum { CHUNK_BYTES = 64 << 10, ALIGN_BYTES = 8, FIRST_BUCKETS = 1024 };
+
+typedef struct {
+    Word *word; /* NULL if it is empty */
+    uint32_t hash;
+} Bucket;
 
 struct PtxStorage {
     GPtrArray *chunks;
     char *next;
     size_t left_bytes;
-    GHashTable *words;
+    /* Nearly every token is looked up, and with a GHashTable that was a third of the parser's work. */
+    Bucket *buckets;
+    size_t bucket_count; /* a power of two, and more than twice the words */
+    size_t word_count;
 };
 
 /* FNV-1a */
-static guint hash_word(gconstpointer key)
+static uint32_t hash_text(const char *text, size_t length)
 {
-    const Word *word = key;
-    guint hash = 2166136261U;
-    for (size_t i = 0; i < word->length; i++)
-        hash = (hash ^ (guchar)word->text[i]) * 16777619U;
+    uint32_t hash = 2166136261U;
+    for (size_t i = 0; i < length; i++)
+        hash = (hash ^ (guchar)text[i]) * 16777619U;
     return hash;
-}
-
-static gboolean words_equal(gconstpointer left, gconstpointer right)
-{
-    const Word *a = left;
-    const Word *b = right;
-    return a->length == b->length && memcmp(a->text, b->text, a->length) == 0;
 }
 
 PtxStorage *ptx_storage_new(void)
 {
     PtxStorage *storage = g_new0(PtxStorage, 1);
     storage->chunks = g_ptr_array_new_with_free_func(g_free);
-    storage->words = g_hash_table_new(hash_word, words_equal);
+    storage->bucket_count = FIRST_BUCKETS;
+    storage->buckets = g_new0(Bucket, storage->bucket_count);
     return storage;
 }
 
 void ptx_storage_free(PtxStorage *storage)
 {
-    g_hash_table_destroy(storage->words);
+    g_free(storage->buckets);
     g_ptr_array_unref(storage->chunks);
     g_free(storage);
 }
@@ -81,20 +82,45 @@ void *ptx_take_elements(PtxStorage *storage, GArray *array, uint32_t first, uint
     return elements;
 }
 
+/* The one that holds a word, or else the empty one where it would go. */
+static Bucket *find_bucket(const PtxStorage *storage, uint32_t hash, const char *text, size_t length)
+{
+    for (size_t place = hash;; place++) {
+        Bucket *bucket = &storage->buckets[place & (storage->bucket_count - 1)];
+        const Word *word = bucket->word;
+        if (!word || (bucket->hash == hash && word->length == length && memcmp(word->text, text, length) == 0))
+            return bucket;
+    }
+}
+
+static void add_buckets(PtxStorage *storage)
+{
+    g_autofree Bucket *old = storage->buckets;
+    size_t old_count = storage->bucket_count;
+    storage->bucket_count *= 2;
+    storage->buckets = g_new0(Bucket, storage->bucket_count);
+    for (size_t i = 0; i < old_count; i++) {
+        if (old[i].word)
+            *find_bucket(storage, old[i].hash, old[i].word->text, old[i].word->length) = old[i];
+    }
+}
+
 Word *ptx_find_word(const PtxStorage *storage, const char *text, size_t length)
 {
-    Word key = { .text = text, .length = length };
-    return g_hash_table_lookup(storage->words, &key);
+    return find_bucket(storage, hash_text(text, length), text, length)->word;
 }
 
 Word *ptx_intern(PtxStorage *storage, const char *text, size_t length)
 {
-    Word *word = ptx_find_word(storage, text, length);
-    if (word)
-        return word;
-    word = ptx_allocate(storage, sizeof *word);
+    uint32_t hash = hash_text(text, length);
+    Bucket *bucket = find_bucket(storage, hash, text, length);
+    if (bucket->word)
+        return bucket->word;
+    Word *word = ptx_allocate(storage, sizeof *word);
     word->text = memcpy(ptx_allocate(storage, length + 1), text, length);
     word->length = length;
-    g_hash_table_add(storage->words, word);
+    *bucket = (Bucket){ word, hash };
+    if (2 * ++storage->word_count >= storage->bucket_count)
+        add_buckets(storage);
     return word;
 }
