@@ -5,6 +5,8 @@
 enum {
     BANKS = 2,        /* a register's bank is its number modulo this, since Volta */
     MAX_PARTNERS = 6, /* that are remembered */
+    GROUP_REGISTERS = 64,
+    SAMPLE_PERIOD = 32, /* in the time of Segments */
 
     CALL_CLOBBER = -1, /* Segment.holds */
 };
@@ -21,7 +23,9 @@ typedef struct {
     Range *ranges;
     Usage *usage;
     GArray *files[CLASS_COUNT]; /* the Range of each machine register */
-
+    /* For each group of registers, an array with a word for every SAMPLE_PERIOD: a bit for each that is taken then. */
+    GPtrArray *samples[CLASS_COUNT];
+    uint32_t sample_count;
 } Allocator;
 
 static Variable *variable_at(const Allocator *allocator, uint32_t id)
@@ -123,23 +127,69 @@ static bool is_free(const Allocator *allocator, uint32_t id, uint32_t number)
     return !is_busy_at_start && !ranges_conflict(taken, wanted);
 }
 
+static uint32_t first_sample(Segment segment)
+{
+    return (segment.start + SAMPLE_PERIOD - 1) / SAMPLE_PERIOD;
+}
+
+static void sample_range(const Allocator *allocator, uint32_t id, uint32_t number)
+{
+    GPtrArray *groups = allocator->samples[variable_at(allocator, id)->class];
+    while (groups->len <= number / GROUP_REGISTERS)
+        g_ptr_array_add(groups, g_new0(uint64_t, allocator->sample_count));
+    uint64_t *samples = g_ptr_array_index(groups, number / GROUP_REGISTERS);
+    const Range *range = &allocator->ranges[id];
+    for (uint32_t i = 0; i < range->count; i++) {
+        Segment segment = range->segments[i];
+        for (uint32_t sample = first_sample(segment); sample * SAMPLE_PERIOD < segment.end; sample++)
+            samples[sample] |= UINT64_C(1) << number % GROUP_REGISTERS;
+    }
+}
+
+/* A bit for each register of a group, but for those that a sample shows to be taken during the variable's life. */
+static uint64_t possibly_free(const Allocator *allocator, uint32_t id, uint32_t group)
+{
+    const GPtrArray *groups = allocator->samples[variable_at(allocator, id)->class];
+    if (group >= groups->len)
+        return UINT64_MAX;
+    const uint64_t *samples = g_ptr_array_index(groups, group);
+    const Range *range = &allocator->ranges[id];
+    uint64_t possible = UINT64_MAX;
+    for (uint32_t i = 0; possible && i < range->count; i++) {
+        uint32_t sample = first_sample(range->segments[i]);
+        if (sample * SAMPLE_PERIOD < range->segments[i].end)
+            possible &= ~samples[sample];
+    }
+    return possible;
+}
+
+/* The lowest that is free from `first` on, of those that `banks` picks from each group; or else one beyond `last`. */
+static uint32_t find_free(const Allocator *allocator, uint32_t id, uint32_t first, uint32_t last, uint64_t banks)
+{
+    for (uint32_t group = first / GROUP_REGISTERS; group <= last / GROUP_REGISTERS; group++) {
+        for (uint64_t left = possibly_free(allocator, id, group) & banks; left; left &= left - 1) {
+            uint32_t number = group * GROUP_REGISTERS + (uint32_t)__builtin_ctzll(left);
+            if (number > last || (number >= first && is_free(allocator, id, number)))
+                return number;
+        }
+    }
+    return last + 1;
+}
+
 static uint32_t choose_register(const Allocator *allocator, uint32_t id)
 {
     uint32_t twin = allocator->usage[id].copy_of;
     if (twin && allocator->usage[twin - 1].assigned &&
         is_free(allocator, id, variable_at(allocator, twin - 1)->machine))
         return variable_at(allocator, twin - 1)->machine;
-    uint32_t lowest = 0;
-    while (!is_free(allocator, id, lowest))
-        lowest++;
+    uint32_t lowest = find_free(allocator, id, 0, UINT32_MAX, UINT64_MAX);
     uint32_t bank = preferred_bank(allocator, id);
     if (bank == BANKS || bank == lowest % BANKS)
         return lowest;
-    for (uint32_t number = lowest + 1; number <= allocator->function->peak_registers; number += BANKS) {
-        if (is_free(allocator, id, number))
-            return number;
-    }
-    return lowest;
+    const uint64_t even_registers = UINT64_C(0x5555555555555555);
+    uint32_t last = allocator->function->peak_registers;
+    uint32_t in_bank = find_free(allocator, id, lowest + 1, last, even_registers << bank);
+    return in_bank <= last ? in_bank : lowest;
 }
 
 static void assign(Allocator *allocator, uint32_t id, uint32_t number)
@@ -148,6 +198,7 @@ static void assign(Allocator *allocator, uint32_t id, uint32_t number)
     variable->machine = number;
     allocator->usage[id].assigned = true;
     range_add(allocator->function->lowering, machine_range(allocator, variable->class, number), &allocator->ranges[id]);
+    sample_range(allocator, id, number);
 }
 
 static int compare_keys(const void *a, const void *b)
@@ -199,14 +250,18 @@ void allocate_registers(Function *function)
 {
     g_autofree Range *ranges = find_ranges(function);
     g_autofree Usage *usage = g_new0(Usage, function->variables->len + 1);
-    Allocator allocator = { function, ranges, usage, { NULL } };
-    for (uint32_t class = 0; class < CLASS_COUNT; class ++)
+    uint32_t last_time = time_of(function, exit_point(block_at(function, function->blocks->len - 1)));
+    Allocator allocator = { function, ranges, usage, { NULL }, { NULL }, last_time / SAMPLE_PERIOD + 1 };
+    for (uint32_t class = 0; class < CLASS_COUNT; class ++) {
         allocator.files[class] = g_array_new(false, true, sizeof(Range));
+        allocator.samples[class] = g_ptr_array_new_with_free_func(g_free);
+    }
     note_usage(&allocator);
     assign_all(&allocator);
     for (uint32_t class = 0; class < CLASS_COUNT; class ++) {
         function->used[class] = MAX(function->used[class], allocator.files[class]->len);
         g_array_unref(allocator.files[class]);
+        g_ptr_array_unref(allocator.samples[class]);
     }
     function->allocated = true;
     if (function->recursive)
