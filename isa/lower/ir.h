@@ -128,12 +128,20 @@ struct Function {
     uint32_t used[CLASS_COUNT];              /* machine registers that it and its callees may write */
 };
 
-/* A large function is not in the host's cache. Its ops lie roughly in order, so this fetches those that come soon. */
+/* A large function is not in the host's cache. Its ops lie roughly in order, so each step fetches some that come soon.
+ */
+enum { FETCH_AHEAD_BYTES = 2048, FETCH_BYTES = 2 * HOST_LINE_BYTES };
+
 static inline Instr *step_forward(const Instr *instr)
 {
-    enum { AHEAD_BYTES = 2048 };
-    host_prefetch((const char *)instr + AHEAD_BYTES, 2 * (size_t)HOST_LINE_BYTES);
+    host_prefetch((const char *)instr + FETCH_AHEAD_BYTES, FETCH_BYTES);
     return instr->next;
+}
+
+static inline Instr *step_back(const Instr *instr)
+{
+    host_prefetch((const char *)instr - FETCH_AHEAD_BYTES, FETCH_BYTES);
+    return instr->prev;
 }
 
 #define FOR_BLOCKS(block, function)                                                                                    \

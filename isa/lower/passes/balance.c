@@ -33,7 +33,7 @@ static void clear_in_pairs(Function *function, Block *block)
     Instr *waiting = NULL;
     uint32_t run = 0;
     for (Instr *instr = block->last, *prev; instr; instr = prev) {
-        prev = instr->prev;
+        prev = step_back(instr);
         run = clears_register(instr) ? run + 1 : 0;
         if (run < FEWEST_PAIRED - 1 || !waiting) {
             waiting = run ? instr : NULL;

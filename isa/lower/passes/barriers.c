@@ -17,7 +17,7 @@ static bool goes_on_after_arrival(const Instr *instr)
 void defer_barriers(Function *function)
 {
     FOR_BLOCKS (block, function) {
-        for (Instr *instr = block->first; instr; instr = instr->next) {
+        for (Instr *instr = block->first; instr; instr = step_forward(instr)) {
             if (!can_defer(instr))
                 continue;
             Instr *blocker = instr->next;

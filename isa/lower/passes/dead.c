@@ -65,7 +65,7 @@ void remove_dead_code(Function *function)
     g_autoptr(GPtrArray) doubtful = g_ptr_array_new();
     forget_uses(function);
     for (uint32_t index = function->blocks->len; index--;) {
-        for (Instr *instr = block_at(function, index)->last; instr; instr = instr->prev) {
+        for (Instr *instr = block_at(function, index)->last; instr; instr = step_back(instr)) {
             if (!visit(function, instr, work))
                 g_ptr_array_add(doubtful, instr);
         }

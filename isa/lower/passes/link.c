@@ -13,6 +13,7 @@ typedef struct {
     Operand *next_operand;
     GArray *constants;
     GHashTable *constant_numbers[CONSTANT_SYMBOL_HIGH + 1]; /* plus one, by kind and value */
+    uint32_t latest_number; /* likewise. The same one is often wanted again, such as the base of the spill slots */
 } Linker;
 
 void program_free(Program *program)
@@ -29,6 +30,11 @@ void program_free(Program *program)
 
 static uint16_t constant_index(Linker *linker, Value value)
 {
+    if (linker->latest_number) {
+        Constant latest = g_array_index(linker->constants, Constant, linker->latest_number - 1);
+        if (latest.kind == value.constant && latest.value == value.id)
+            return (uint16_t)(linker->latest_number - 1);
+    }
     GHashTable *numbers = linker->constant_numbers[value.constant];
     uint32_t number = GPOINTER_TO_UINT(g_hash_table_lookup(numbers, GUINT_TO_POINTER(value.id)));
     if (!number) {
@@ -36,6 +42,7 @@ static uint16_t constant_index(Linker *linker, Value value)
         number = g_array_append_val(linker->constants, constant)->len;
         g_hash_table_insert(numbers, GUINT_TO_POINTER(value.id), GUINT_TO_POINTER(number));
     }
+    linker->latest_number = number;
     return (uint16_t)(number - 1);
 }
 
@@ -89,7 +96,7 @@ static Op machine_op(Linker *linker, const Instr *instr)
 static void spread_ptx_count(Function *function, Block *block)
 {
     uint32_t sharers = 0;
-    for (const Instr *instr = block->first; instr; instr = instr->next) {
+    for (const Instr *instr = block->first; instr; instr = step_forward(instr)) {
         sharers++;
         if (instr_traits(instr) & TRAIT_CONTROL)
             break;
@@ -127,9 +134,8 @@ static void link_ops(Lowering *lowering, Program *program)
     program->ops = g_new(Op, program->op_count);
     program->operands = g_new0(Operand, operands);
 
-    Linker linker = {
-        lowering, NULL, program, program->operands, g_array_new(false, false, sizeof(Constant)), { NULL }
-    };
+    Linker linker = { lowering, NULL, program, program->operands, g_array_new(false, false, sizeof(Constant)),
+                      { NULL }, 0 };
     for (size_t kind = 0; kind < G_N_ELEMENTS(linker.constant_numbers); kind++)
         linker.constant_numbers[kind] = g_hash_table_new(NULL, NULL);
     Op *op = program->ops;

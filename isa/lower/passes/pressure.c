@@ -15,7 +15,7 @@ uint32_t callee_registers(const Function *function, const Instr *instr)
 static uint32_t block_peak(const Liveness *live, const Block *block, uint32_t count, Sighting *sightings)
 {
     uint32_t peak = 0;
-    for (const Instr *instr = block->last; instr; instr = instr->prev) {
+    for (const Instr *instr = block->last; instr; instr = step_back(instr)) {
         uint32_t after = count + callee_registers(live->function, instr);
         FOR_OPERANDS (value, instr) {
             if (!takes_register(live->function, *value))

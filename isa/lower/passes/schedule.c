@@ -226,10 +226,11 @@ typedef struct {
 typedef struct {
     const Window *window;
     Slot slots[MAX_WINDOW_OPS];
-    int32_t registers[MAX_WINDOW_OPS]; /* live after each op, if all those left keep their order */
-    NodeSet ready;                     /* not placed, but all that they depend on is */
-    NodeSet ready_to_free;             /* those of them that `may_free` */
-    uint32_t oldest;                   /* the first that is not placed */
+    int32_t registers[MAX_WINDOW_OPS];           /* live after each op, if all those left keep their order */
+    uint32_t tallest_cycles[MAX_WINDOW_OPS + 1]; /* the greatest height of those left, from each op on */
+    NodeSet ready;                               /* not placed, but all that they depend on is */
+    NodeSet ready_to_free;                       /* those of them that `may_free` */
+    uint32_t oldest;                             /* the first that is not placed */
     uint32_t now_cycle;
     int32_t live;
 } Queue;
@@ -274,7 +275,9 @@ static void measure(Queue *queue)
                                .waits_for = node->first_dependence,
                                .may_free = node->births <= mortal };
     }
+    queue->tallest_cycles[window->count] = 0;
     for (uint32_t index = window->count; index--;) {
+        queue->tallest_cycles[index] = MAX(queue->tallest_cycles[index + 1], slots[index].height_cycles);
         for (uint32_t i = window->nodes[index].first_dependence; i < window->nodes[index].dependence_end; i++) {
             Dependence dependence = dependence_at(window, i);
             uint32_t *height = &slots[dependence.from].height_cycles;
@@ -322,6 +325,13 @@ static bool is_more_urgent(const Queue *queue, uint32_t index, uint32_t other)
     return start < other_start || (start == other_start && a->height_cycles > b->height_cycles);
 }
 
+/* Whether no op from `first` on can be more urgent than this one. */
+static bool is_unbeaten(const Queue *queue, uint32_t index, uint32_t first)
+{
+    const Slot *slot = &queue->slots[index];
+    return slot->ready_cycle <= queue->now_cycle && slot->height_cycles >= queue->tallest_cycles[first];
+}
+
 /* The most urgent op. One may jump the queue only if there are registers for its results all the way back to where it
  * stood, so beyond a place where all are taken, only those that need none are looked at. */
 static uint32_t pick(const Queue *queue, const Target *target)
@@ -332,6 +342,8 @@ static uint32_t pick(const Queue *queue, const Target *target)
     uint32_t passed = queue->oldest;
     int32_t most_live = queue->live; /* before `passed` */
     for (uint32_t i = node_set_next(candidates, best + 1, end); i < end; i = node_set_next(candidates, i + 1, end)) {
+        if (is_unbeaten(queue, best, i))
+            break;
         if (!is_more_urgent(queue, i, best))
             continue;
         int32_t needed = growth(window, &window->nodes[i]);
@@ -365,12 +377,24 @@ static void account_for_jump(Queue *queue, uint32_t index)
     count_reads_done(queue->window, node);
 }
 
+static void lower_tallest(Queue *queue, uint32_t placed)
+{
+    for (uint32_t i = placed + 1; i-- > queue->oldest;) {
+        uint32_t height_cycles = queue->slots[i].placed ? 0 : queue->slots[i].height_cycles;
+        uint32_t tallest_cycles = MAX(height_cycles, queue->tallest_cycles[i + 1]);
+        if (queue->tallest_cycles[i] == tallest_cycles)
+            return;
+        queue->tallest_cycles[i] = tallest_cycles;
+    }
+}
+
 static void issue(Queue *queue, uint32_t index)
 {
     Slot *slot = &queue->slots[index];
     slot->placed = true;
     slot->issue_cycle = MAX(queue->now_cycle, slot->ready_cycle);
     queue->now_cycle = slot->issue_cycle + ISSUE_CYCLES;
+    lower_tallest(queue, index);
     node_set_remove(&queue->ready, index);
     node_set_remove(&queue->ready_to_free, index);
     for (uint32_t waiter = slot->first_waiter, next; waiter; waiter = next) {

@@ -230,7 +230,7 @@ static void meet_spilled(Spiller *spiller, const Block *block, uint32_t id)
 /* Walks back through the block, and leaves each variable with its first use there. */
 static void stack_later_uses(Spiller *spiller, const Block *block)
 {
-    for (const Instr *instr = block->last; instr; instr = instr->prev) {
+    for (const Instr *instr = block->last; instr; instr = step_back(instr)) {
         FOR_OPERANDS (value, instr) {
             if (is_variable(*value))
                 meet_spilled(spiller, block, value->id);

@@ -305,8 +305,8 @@ static void build_window(Walk *walk, Instr *last)
     uint32_t most_ops = is_boundary(window->function, last) ? 1 : MAX_WINDOW_OPS;
     for (window->count = 1; window->count < most_ops && first->prev && !is_boundary(window->function, first->prev);
          window->count++)
-        first = first->prev;
-    for (uint32_t i = 0; i < window->count; i++, first = first->next)
+        first = step_back(first);
+    for (uint32_t i = 0; i < window->count; i++, first = step_forward(first))
         window->nodes[i].instr = first;
     walk->window_stamp++;
     walk->last_ordered = walk->last_collective = walk->last_wgmma_wait = NONE;
