@@ -334,9 +334,9 @@ static void move_to_new_memory(Function *function, const Instr *instr)
 
 void pack_instrs(Function *function)
 {
-    enum { CACHED_VARIABLES = 4096 };
+    enum { CACHED_BYTES = 512 << 10 };
     forget_uses(function);
-    if (function->variables->len <= CACHED_VARIABLES)
+    if (function->instr_memory.total_bytes <= CACHED_BYTES)
         return;
     Arena old_memory = function->instr_memory;
     function->instr_memory = (Arena){ 0 };

@@ -6,17 +6,21 @@ static const char *const space_names[] = {
     [SPACE_LOCAL] = "local",     [SPACE_CONSTANT] = "const", [SPACE_PARAM] = "param",
 };
 
-/* Every op of every launch is put into words, and printf would be most of that work. */
-static void append_number(GString *text, const char *prefix, uint32_t number, uint32_t base)
+/* Every op of every launch is put into words, and GLib's calls and printf would be most of that work. */
+static void append_text(GString *text, const char *more)
 {
-    char digits[sizeof "4294967295"], *first = digits + sizeof digits;
+    while (*more)
+        g_string_append_c(text, *more++);
+}
+
+static inline void append_number(GString *text, const char *prefix, uint32_t number, uint32_t base)
+{
+    char digits[sizeof "4294967295"] = "", *first = digits + sizeof digits - 1;
     do
         *--first = "0123456789abcdef"[number % base];
     while (number /= base);
-    while (*prefix)
-        g_string_append_c(text, *prefix++);
-    while (first < digits + sizeof digits)
-        g_string_append_c(text, *first++);
+    append_text(text, prefix);
+    append_text(text, first);
 }
 
 static void append_constant(GString *text, Constant constant)
@@ -26,8 +30,11 @@ static void append_constant(GString *text, Constant constant)
         [CONSTANT_BANK] = { "const[", "]" },        [CONSTANT_LAUNCH] = { "launch[", "]" },
         [CONSTANT_SYMBOL_LOW] = { "low(var", ")" }, [CONSTANT_SYMBOL_HIGH] = { "high(var", ")" },
     };
-    append_number(text, around[constant.kind][0], constant.value, constant.kind == CONSTANT_IMMEDIATE ? 16 : 10);
-    g_string_append(text, around[constant.kind][1]);
+    if (constant.kind == CONSTANT_IMMEDIATE)
+        append_number(text, around[constant.kind][0], constant.value, 16);
+    else
+        append_number(text, around[constant.kind][0], constant.value, 10);
+    append_text(text, around[constant.kind][1]);
 }
 
 /* An operand is a letter and a number, or with no letter a constant. */
@@ -42,7 +49,7 @@ static void append_operand(GString *text, uint32_t modifiers, const char *letter
     if (!letter)
         append_constant(text, constant);
     else if (strcmp(letter, "pt") == 0 || letter[0] == '_')
-        g_string_append(text, letter);
+        append_text(text, letter);
     else
         append_number(text, letter, constant.value, 10);
     if (modifiers & OPERAND_ABS)
@@ -55,14 +62,14 @@ static void append_name(GString *text, const Op *op)
 {
     static const char *const lowering_names[] = { "phi", "entry", "undefined" };
     if (op->opcode >= OPCODE_COUNT) {
-        g_string_append(text, lowering_names[op->opcode - OPCODE_COUNT]);
+        append_text(text, lowering_names[op->opcode - OPCODE_COUNT]);
         return;
     }
     if (op->pipe == PIPE_UNIFORM)
         g_string_append_c(text, 'u');
-    g_string_append(text, opcode_info[op->opcode].name);
+    append_text(text, opcode_info[op->opcode].name);
     if (op->access_bytes)
-        g_string_append(g_string_append_c(text, '.'), space_names[op->space]);
+        append_text(g_string_append_c(text, '.'), space_names[op->space]);
     if (op->access_bytes && op->access_bytes != 4)
         append_number(text, ".", op->access_bytes * 8U, 10);
     if (op->variant)
@@ -112,7 +119,7 @@ char *program_format_op(const Program *program, uint32_t index)
     }
     append_name(text, op);
     for (uint32_t i = 0; i < (uint32_t)op->dst_count + op->src_count; i++) {
-        g_string_append(text, separator(i, op->dst_count));
+        append_text(text, separator(i, op->dst_count));
         append_machine_operand(text, program, i < op->dst_count ? op->dst[i] : op->src[i - op->dst_count]);
     }
     append_immediate(text, op);
@@ -142,7 +149,7 @@ static void append_instr_text(GString *text, const Function *function, const Ins
     }
     append_name(text, &instr->op);
     for (uint32_t i = 0; i < (uint32_t)instr->op.dst_count + instr->op.src_count; i++) {
-        g_string_append(text, separator(i, instr->op.dst_count));
+        append_text(text, separator(i, instr->op.dst_count));
         append_value(text, function, i < instr->op.dst_count ? instr->dst[i] : instr->src[i - instr->op.dst_count]);
     }
     if (instr->op.opcode == OP_CALL) {

@@ -90,13 +90,30 @@ static void merge_copies(const Function *function, Range *ranges, uint32_t *lead
     }
 }
 
-static void rename_to_leaders(Function *function, uint32_t *leaders)
+/* Drops the variables that are merged or unused, which are most. Returns the new numbers of the others, which keep
+ * their order. The caller frees the array. */
+static uint32_t *keep_leaders(Function *function, const Range *ranges, const uint32_t *leaders)
 {
+    uint32_t *numbers = g_new(uint32_t, function->variables->len + 1);
+    uint32_t count = 0;
+    for (uint32_t id = 0; id < function->variables->len; id++) {
+        if (leaders[id] != id || !ranges[id].count)
+            continue;
+        g_array_index(function->variables, Variable, count) = g_array_index(function->variables, Variable, id);
+        numbers[id] = count++;
+    }
+    g_array_set_size(function->variables, count);
+    return numbers;
+}
+
+static void rename_to_leaders(Function *function, const Range *ranges, uint32_t *leaders)
+{
+    g_autofree uint32_t *numbers = keep_leaders(function, ranges, leaders);
     FOR_BLOCKS (block, function) {
         FOR_INSTRS (instr, block) {
             FOR_OPERANDS (value, instr) {
                 if (is_variable(*value))
-                    value->id = find_leader(leaders, value->id);
+                    value->id = numbers[find_leader(leaders, value->id)];
             }
             if (is_copy(instr) && same_value(instr->dst[0], instr->src[0]))
                 remove_instr(instr);
@@ -114,7 +131,7 @@ void leave_ssa(Function *function)
         g_array_index(function->variables, Variable, id).joins = false;
     }
     merge_copies(function, ranges, leaders);
-    rename_to_leaders(function, leaders);
+    rename_to_leaders(function, ranges, leaders);
     forget_liveness(function);
     clean_flow(function);
     pack_instrs(function);

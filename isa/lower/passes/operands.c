@@ -220,8 +220,19 @@ static uint32_t choose_slot(const Loader *loader, const Instr *instr)
     return best;
 }
 
+static bool reads_only_vectors(const Function *function, const Instr *instr)
+{
+    for (uint32_t i = 0; i < instr->op.src_count; i++) {
+        if (!is_variable(instr->src[i]) || !needs_no_move(function, instr->src[i]))
+            return false;
+    }
+    return true;
+}
+
 static void place_sources(Loader *loader, Instr *instr)
 {
+    if (reads_only_vectors(loader->function, instr))
+        return;
     bool is_uniform = instr->op.pipe == PIPE_UNIFORM;
     uint32_t slot = is_uniform ? UINT32_MAX : choose_slot(loader, instr);
     for (uint32_t i = 0; i < instr->op.src_count; i += source_words(instr, i)) {

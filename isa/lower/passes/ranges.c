@@ -122,28 +122,36 @@ Range *find_ranges(Function *function)
     return tracer.ranges;
 }
 
-uint32_t range_search(const Range *range, uint32_t time)
+/* In strides that double, since the answer is mostly close to `low`, before which it cannot be. */
+static uint32_t search_from(const Range *range, uint32_t low, uint32_t time)
 {
-    uint32_t low = 0;
-    uint32_t high = range->count;
-    if (high && range->segments[high - 1].end <= time)
-        return high;
+    if (!range->count || range->segments[range->count - 1].end <= time)
+        return range->count;
+    uint32_t high = low;
+    for (uint32_t stride = 1; range->segments[high].end <= time; stride *= 2) {
+        low = high + 1;
+        high = MIN(high + stride, range->count - 1);
+    }
     while (low < high) {
         uint32_t middle = low + (high - low) / 2;
-        if (range->segments[middle].end <= time)
-            low = middle + 1;
-        else
-            high = middle;
+        bool is_later = range->segments[middle].end <= time;
+        low = is_later ? middle + 1 : low;
+        high = is_later ? high : middle;
     }
     return low;
 }
 
+uint32_t range_search(const Range *range, uint32_t time)
+{
+    return search_from(range, 0, time);
+}
+
 bool ranges_conflict(const Range *range, const Range *other)
 {
-    for (uint32_t i = 0; i < other->count; i++) {
+    for (uint32_t i = 0, first = 0; i < other->count; i++) {
         Segment segment = other->segments[i];
-        for (uint32_t k = range_search(range, segment.start);
-             k < range->count && range->segments[k].start < segment.end; k++) {
+        first = search_from(range, first, segment.start);
+        for (uint32_t k = first; k < range->count && range->segments[k].start < segment.end; k++) {
             if (range->segments[k].holds != segment.holds)
                 return true;
         }
@@ -153,9 +161,9 @@ bool ranges_conflict(const Range *range, const Range *other)
 
 void range_add(Lowering *lowering, Range *range, const Range *other)
 {
-    for (uint32_t i = 0; i < other->count; i++) {
+    for (uint32_t i = 0, first = 0; i < other->count; i++) {
         Segment segment = other->segments[i];
-        uint32_t first = range_search(range, segment.start);
+        first = search_from(range, first, segment.start);
         uint32_t end = first;
         for (; end < range->count && range->segments[end].start < segment.end; end++) {
             segment.start = MIN(segment.start, range->segments[end].start);

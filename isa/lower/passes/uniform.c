@@ -52,6 +52,16 @@ static bool has_vector_source(const Function *function, const Instr *instr)
     return false;
 }
 
+static bool has_uniform_source(const Function *function, const Instr *instr)
+{
+    FOR_USES (use, instr) {
+        const Instr *def = def_of(function, *use);
+        if (def && def->position)
+            return true;
+    }
+    return false;
+}
+
 /* A value that would have to be moved to an ordinary register is better computed there. */
 static bool demote_misfits(const Function *function, const Instr *instr)
 {
@@ -76,7 +86,7 @@ static bool demote_once(Function *function)
         FOR_INSTRS (instr, block) {
             if (instr->position && has_vector_source(function, instr))
                 changed |= demote(instr);
-            if (!instr->position)
+            if (!instr->position && has_uniform_source(function, instr))
                 changed |= demote_misfits(function, instr);
         }
     }
