@@ -209,33 +209,45 @@ static uint32_t search_function(Search *search, const PtxFunction *ptx)
     return lowest;
 }
 
+/* The variables that are Lowering.in_memory. A large module has far more than one kernel reaches. */
+typedef struct {
+    bool *is_listed; /* by PtxVariable.number */
+    GPtrArray *list;
+} InMemory;
+
 static void note_variable(const PtxInstruction *instruction G_GNUC_UNUSED, const PtxOperand *operand,
                           const PtxOperand *parent, void *context)
 {
-    bool *in_memory = context;
+    InMemory *in_memory = context;
     if (operand->kind != PTX_OPERAND_VARIABLE)
         return;
     /* A function's parameter stays in registers unless its address is taken. */
     bool direct = parent && (parent->kind == PTX_OPERAND_ADDRESS || parent->kind == PTX_OPERAND_LIST);
-    if (operand->variable->space != PTX_SPACE_PARAM || !direct)
-        in_memory[operand->variable->number] = true;
+    if ((operand->variable->space == PTX_SPACE_PARAM && direct) || in_memory->is_listed[operand->variable->number])
+        return;
+    in_memory->is_listed[operand->variable->number] = true;
+    g_ptr_array_add(in_memory->list, (void *)operand->variable);
 }
 
-static void lay_out_shared(Lowering *lowering, const bool *in_memory)
+static gint compare_numbers(gconstpointer a, gconstpointer b)
 {
-    const PtxModule *module = lowering->module;
+    return (*(const PtxVariable *const *)a)->number < (*(const PtxVariable *const *)b)->number ? -1 : 1;
+}
+
+static void lay_out_shared(Lowering *lowering, const GPtrArray *in_memory)
+{
     uint64_t end = lowering->options->reserved_shared_bytes;
     uint32_t dynamic_align_bytes = 1;
-    for (uint32_t i = 0; i < module->variable_count; i++) {
-        const PtxVariable *variable = module->variables[i];
-        if (!in_memory[i] || variable->space != PTX_SPACE_SHARED)
+    for (uint32_t i = 0; i < in_memory->len; i++) {
+        const PtxVariable *variable = g_ptr_array_index(in_memory, i);
+        if (variable->space != PTX_SPACE_SHARED)
             continue;
         if (variable->size_bytes == 0) {
             dynamic_align_bytes = MAX(MAX(dynamic_align_bytes, DYNAMIC_SHARED_ALIGN_BYTES), variable->align_bytes);
             continue;
         }
         end = round_up(end, variable->align_bytes);
-        lowering->addresses[i] = (uint32_t)end;
+        lowering->addresses[variable->number] = (uint32_t)end;
         end += variable->size_bytes;
     }
     lowering->static_shared_bytes = (uint32_t)(end - lowering->options->reserved_shared_bytes);
@@ -244,9 +256,10 @@ static void lay_out_shared(Lowering *lowering, const bool *in_memory)
         lowering_fail(lowering, lowering->kernel->line, "%s declares more than %d bytes of shared memory",
                       lowering->kernel->name, MAX_SHARED_BYTES);
     lowering->dynamic_shared_start = (uint32_t)end;
-    for (uint32_t i = 0; i < module->variable_count; i++) {
-        if (module->variables[i]->space == PTX_SPACE_SHARED && module->variables[i]->size_bytes == 0)
-            lowering->addresses[i] = (uint32_t)end;
+    for (uint32_t i = 0; i < in_memory->len; i++) {
+        const PtxVariable *variable = g_ptr_array_index(in_memory, i);
+        if (variable->space == PTX_SPACE_SHARED && variable->size_bytes == 0)
+            lowering->addresses[variable->number] = (uint32_t)end;
     }
 }
 
@@ -266,7 +279,7 @@ static void lay_out_local_variable(Lowering *lowering, const PtxVariable *variab
 }
 
 /* The stack comes first and grows down, so that an overflow leaves local memory. */
-static void lay_out_local(Lowering *lowering, const bool *in_memory)
+static void lay_out_local(Lowering *lowering, const GPtrArray *in_memory)
 {
     if (lowering->uses_stack)
         reserve_local(lowering, round_up(lowering->options->stack_bytes, STACK_ALIGN_BYTES), 1);
@@ -277,11 +290,10 @@ static void lay_out_local(Lowering *lowering, const bool *in_memory)
         overflow_words = MAX(overflow_words, MAX(words, CALL_REGISTER_WORDS) - CALL_REGISTER_WORDS);
     }
     lowering->overflow_address = reserve_local(lowering, overflow_words * UINT64_C(4), 4);
-    for (uint32_t i = 0; i < lowering->module->variable_count; i++) {
-        const PtxVariable *variable = lowering->module->variables[i];
+    for (uint32_t i = 0; i < in_memory->len; i++) {
+        const PtxVariable *variable = g_ptr_array_index(in_memory, i);
         bool is_kernel_param = variable->role == PTX_ROLE_PARAM && variable->function == lowering->kernel;
-        if (in_memory[i] &&
-            (variable->space == PTX_SPACE_LOCAL || (variable->space == PTX_SPACE_PARAM && !is_kernel_param)))
+        if (variable->space == PTX_SPACE_LOCAL || (variable->space == PTX_SPACE_PARAM && !is_kernel_param))
             lay_out_local_variable(lowering, variable);
     }
 }
@@ -296,9 +308,11 @@ void find_reached(Lowering *lowering)
 
     lowering->in_memory = ir_alloc(lowering, module->variable_count * sizeof(bool));
     lowering->addresses = ir_alloc(lowering, module->variable_count * sizeof(uint32_t));
+    g_autoptr(GPtrArray) in_memory = g_ptr_array_new();
     for (uint32_t i = 0; i < lowering->functions->len; i++)
         visit_addresses(((Function *)g_ptr_array_index(lowering->functions, i))->ptx, note_variable,
-                        lowering->in_memory);
-    lay_out_shared(lowering, lowering->in_memory);
-    lay_out_local(lowering, lowering->in_memory);
+                        &(InMemory){ lowering->in_memory, in_memory });
+    g_ptr_array_sort(in_memory, compare_numbers);
+    lay_out_shared(lowering, in_memory);
+    lay_out_local(lowering, in_memory);
 }

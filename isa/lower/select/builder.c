@@ -156,6 +156,8 @@ static const InstructionRow *find_row(Builder *b, const char *mnemonic)
         return best;
     for (size_t i = 0; i < G_N_ELEMENTS(instruction_table); i++) {
         const InstructionRow *row = &instruction_table[i];
+        if (row->name[0] != mnemonic[0])
+            continue;
         size_t length = strlen(row->name);
         if (strncmp(mnemonic, row->name, length) == 0 && (mnemonic[length] == '.' || mnemonic[length] == '\0') &&
             (!best || length > strlen(best->name)))
