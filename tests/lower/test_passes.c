@@ -476,6 +476,20 @@ START_TEST(test_every_pass_can_be_dumped)
 }
 END_TEST
 
+/* A kernel that is lowered shows in the dump, and `idle` would then be refused too. */
+START_TEST(test_only_launched_kernels_are_lowered)
+{
+    write_text("k.ptx", ".version 8.0 .target sm_70 .address_size 64\n"
+                        ".entry before() { ret; } .entry launched() { ret; } .entry idle() { no_such_instruction; }\n");
+    write_text("k.launch", "[launch launched]\ngrid = 1\nblock = 32\n");
+    g_auto(Outcome) outcome = run_gpusim("k.ptx --dump-ir select");
+    assert_status(outcome, 0);
+    g_autofree char *output = g_strconcat(outcome.out, outcome.err, NULL);
+    ck_assert_uint_eq(count_lines(output, "^launched:$"), 1);
+    ck_assert_uint_eq(count_lines(output, "before|idle|no_such_instruction"), 0);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     ADD_TABLE_TEST(tests, test_op_count, cases);
@@ -492,4 +506,5 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, test_banks);
     tcase_add_test(tests, test_pipes_are_balanced);
     tcase_add_test(tests, test_every_pass_can_be_dumped);
+    tcase_add_test(tests, test_only_launched_kernels_are_lowered);
 }
