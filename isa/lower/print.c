@@ -6,14 +6,27 @@ static const char *const space_names[] = {
     [SPACE_LOCAL] = "local",     [SPACE_CONSTANT] = "const", [SPACE_PARAM] = "param",
 };
 
-/* Every op of every launch is put into words, and GLib's calls and printf would be most of that work. */
-static void append_text(GString *text, const char *more)
+/* One op. Every op of every launch is put into words, and a GString and printf would be most of that work. */
+enum { MAX_OTHER_BYTES = 256, MAX_OPERANDS = 2 * UINT8_MAX + 1 };
+typedef struct {
+    char *end;
+    char chars[MAX_OTHER_BYTES + MAX_OPERANDS * sizeof " <- ~-|high(var4294967295)|.h0h0"];
+} Text;
+
+static void append_char(Text *text, char character)
 {
-    while (*more)
-        g_string_append_c(text, *more++);
+    *text->end++ = character;
 }
 
-static inline void append_number(GString *text, const char *prefix, uint32_t number, uint32_t base)
+static void append_text(Text *text, const char *more)
+{
+    char *end = text->end;
+    while (*more)
+        *end++ = *more++;
+    text->end = end;
+}
+
+static inline void append_number(Text *text, const char *prefix, uint32_t number, uint32_t base)
 {
     char digits[sizeof "4294967295"] = "", *first = digits + sizeof digits - 1;
     do
@@ -23,7 +36,7 @@ static inline void append_number(GString *text, const char *prefix, uint32_t num
     append_text(text, first);
 }
 
-static void append_constant(GString *text, Constant constant)
+static void append_constant(Text *text, Constant constant)
 {
     static const char *const around[][2] = {
         [CONSTANT_IMMEDIATE] = { "0x", "" },        [CONSTANT_PARAM] = { "param[", "]" },
@@ -38,14 +51,14 @@ static void append_constant(GString *text, Constant constant)
 }
 
 /* An operand is a letter and a number, or with no letter a constant. */
-static void append_operand(GString *text, uint32_t modifiers, const char *letter, Constant constant)
+static void append_operand(Text *text, uint32_t modifiers, const char *letter, Constant constant)
 {
     if (modifiers & OPERAND_NOT)
-        g_string_append_c(text, letter && letter[0] == 'p' ? '!' : '~');
+        append_char(text, letter && letter[0] == 'p' ? '!' : '~');
     if (modifiers & OPERAND_NEG)
-        g_string_append_c(text, '-');
+        append_char(text, '-');
     if (modifiers & OPERAND_ABS)
-        g_string_append_c(text, '|');
+        append_char(text, '|');
     if (!letter)
         append_constant(text, constant);
     else if (strcmp(letter, "pt") == 0 || letter[0] == '_')
@@ -53,12 +66,14 @@ static void append_operand(GString *text, uint32_t modifiers, const char *letter
     else
         append_number(text, letter, constant.value, 10);
     if (modifiers & OPERAND_ABS)
-        g_string_append_c(text, '|');
-    if (modifiers & (OPERAND_LOW_CROSSES | OPERAND_HIGH_CROSSES))
-        g_string_append_printf(text, ".h%uh%u", half_read(modifiers, 0), half_read(modifiers, 1));
+        append_char(text, '|');
+    if (modifiers & (OPERAND_LOW_CROSSES | OPERAND_HIGH_CROSSES)) {
+        append_number(text, ".h", half_read(modifiers, 0), 10);
+        append_number(text, "h", half_read(modifiers, 1), 10);
+    }
 }
 
-static void append_name(GString *text, const Op *op)
+static void append_name(Text *text, const Op *op)
 {
     static const char *const lowering_names[] = { "phi", "entry", "undefined" };
     if (op->opcode >= OPCODE_COUNT) {
@@ -66,10 +81,12 @@ static void append_name(GString *text, const Op *op)
         return;
     }
     if (op->pipe == PIPE_UNIFORM)
-        g_string_append_c(text, 'u');
+        append_char(text, 'u');
     append_text(text, opcode_info[op->opcode].name);
-    if (op->access_bytes)
-        append_text(g_string_append_c(text, '.'), space_names[op->space]);
+    if (op->access_bytes) {
+        append_char(text, '.');
+        append_text(text, space_names[op->space]);
+    }
     if (op->access_bytes && op->access_bytes != 4)
         append_number(text, ".", op->access_bytes * 8U, 10);
     if (op->variant)
@@ -81,18 +98,18 @@ static const char *separator(uint32_t index, uint32_t result_count)
     return index == result_count ? " <- " : index ? ", " : " ";
 }
 
-static void append_immediate(GString *text, const Op *op)
+static void append_immediate(Text *text, const Op *op)
 {
     uint32_t bits = (uint32_t)op->immediate;
     if (op->opcode == OP_BRANCH || op->opcode == OP_CALL) {
         append_number(text, " to ", bits, 10);
     } else if (bits) {
         append_number(text, op->immediate < 0 ? " (-" : " (+", op->immediate < 0 ? -bits : bits, 10);
-        g_string_append_c(text, ')');
+        append_char(text, ')');
     }
 }
 
-static void append_machine_operand(GString *text, const Program *program, Operand operand)
+static void append_machine_operand(Text *text, const Program *program, Operand operand)
 {
     Constant number = { .value = operand.index };
     const char *letter = "_";
@@ -108,14 +125,12 @@ static void append_machine_operand(GString *text, const Program *program, Operan
     append_operand(text, operand.modifiers, letter, number);
 }
 
-char *program_format_op(const Program *program, uint32_t index)
+static void append_op(Text *text, const Program *program, const Op *op)
 {
-    const Op *op = &program->ops[index];
-    g_autoptr(GString) text = g_string_new(NULL);
     if (op->guard.index != PREDICATE_TRUE || op->guard.modifiers) {
-        g_string_append_c(text, '@');
+        append_char(text, '@');
         append_machine_operand(text, program, op->guard);
-        g_string_append_c(text, ' ');
+        append_char(text, ' ');
     }
     append_name(text, op);
     for (uint32_t i = 0; i < (uint32_t)op->dst_count + op->src_count; i++) {
@@ -123,10 +138,17 @@ char *program_format_op(const Program *program, uint32_t index)
         append_machine_operand(text, program, i < op->dst_count ? op->dst[i] : op->src[i - op->dst_count]);
     }
     append_immediate(text, op);
-    return g_memdup2(text->str, text->len + 1); /* without the string's spare room, since every op's text is kept */
 }
 
-static void append_value(GString *text, const Function *function, Value value)
+char *program_format_op(const Program *program, uint32_t index)
+{
+    Text text;
+    text.end = text.chars;
+    append_op(&text, program, &program->ops[index]);
+    return g_strndup(text.chars, (size_t)(text.end - text.chars));
+}
+
+static void append_value(Text *text, const Function *function, Value value)
 {
     static const char *const letters[CLASS_COUNT] = { "r", "ur", "p" };
     Constant number = { (ConstantKind)value.constant, value.id };
@@ -139,42 +161,49 @@ static void append_value(GString *text, const Function *function, Value value)
     append_operand(text, value.modifiers, letter, number);
 }
 
-static void append_instr_text(GString *text, const Function *function, const Instr *instr)
+static void append_instr_text(Text *text, const Function *function, const Instr *instr)
 {
-    g_string_append_printf(text, "%8u  ", instr->op.line);
     if (is_guarded(instr)) {
-        g_string_append_c(text, '@');
+        append_char(text, '@');
         append_value(text, function, *instr->guard);
-        g_string_append_c(text, ' ');
+        append_char(text, ' ');
     }
     append_name(text, &instr->op);
     for (uint32_t i = 0; i < (uint32_t)instr->op.dst_count + instr->op.src_count; i++) {
         append_text(text, separator(i, instr->op.dst_count));
         append_value(text, function, i < instr->op.dst_count ? instr->dst[i] : instr->src[i - instr->op.dst_count]);
     }
-    if (instr->op.opcode == OP_CALL) {
-        g_string_append_printf(text, " to %s", instr->callee->ptx->name);
-    } else if (instr->op.opcode == OP_BRANCH) {
-        g_string_append_printf(text, " to b%u", (instr->target ? instr->target : instr->block->succ[0])->index);
+    if (instr->op.opcode == OP_BRANCH) {
+        append_number(text, " to b", (instr->target ? instr->target : instr->block->succ[0])->index, 10);
         if (!instr->target && instr->block->succ[1])
-            g_string_append_printf(text, " else b%u", instr->block->succ[1]->index);
-    } else {
+            append_number(text, " else b", instr->block->succ[1]->index, 10);
+    } else if (instr->op.opcode != OP_CALL) {
         append_immediate(text, &instr->op);
     }
-    g_string_append_c(text, '\n');
+}
+
+static void append_line(GString *listing, const Function *function, const Instr *instr)
+{
+    Text text;
+    text.end = text.chars;
+    append_instr_text(&text, function, instr);
+    g_string_append_printf(listing, "%8u  %.*s", instr->op.line, (int)(text.end - text.chars), text.chars);
+    if (instr->op.opcode == OP_CALL)
+        g_string_append_printf(listing, " to %s", instr->callee->ptx->name);
+    g_string_append_c(listing, '\n');
 }
 
 void function_print(const Function *function, FILE *file)
 {
-    g_autoptr(GString) text = g_string_new(NULL);
-    g_string_append_printf(text, "%s:\n", function->ptx->name);
+    g_autoptr(GString) listing = g_string_new(NULL);
+    g_string_append_printf(listing, "%s:\n", function->ptx->name);
     FOR_BLOCKS (block, function) {
-        g_string_append_printf(text, "  b%u:", block->index);
+        g_string_append_printf(listing, "  b%u:", block->index);
         for (uint32_t i = 0; i < block->pred_count; i++)
-            g_string_append_printf(text, "%s b%u", i ? "," : " from", block->preds[i]->index);
-        g_string_append_c(text, '\n');
+            g_string_append_printf(listing, "%s b%u", i ? "," : " from", block->preds[i]->index);
+        g_string_append_c(listing, '\n');
         FOR_INSTRS (instr, block)
-            append_instr_text(text, function, instr);
+            append_line(listing, function, instr);
     }
-    (void)fputs(text->str, file);
+    (void)fputs(listing->str, file);
 }
