@@ -144,10 +144,18 @@ static inline Instr *step_back(const Instr *instr)
     return instr->prev;
 }
 
+static inline Block *step_to_block(Block *const *at, Block *const *end)
+{
+    enum { FETCH_AHEAD_BLOCKS = 16 };
+    if (end - at > FETCH_AHEAD_BLOCKS)
+        host_prefetch(at[FETCH_AHEAD_BLOCKS], sizeof(Block));
+    return *at;
+}
+
 #define FOR_BLOCKS(block, function)                                                                                    \
     for (Block **block##_at = (Block **)(function)->blocks->pdata,                                                     \
                **block##_end = block##_at + (function)->blocks->len, *block;                                           \
-         block##_at < block##_end && ((block) = *block##_at); block##_at++)
+         block##_at < block##_end && ((block) = step_to_block(block##_at, block##_end)); block##_at++)
 /* The loop's body may remove the op, or insert others beside it; those are not visited. */
 #define FOR_INSTRS(instr, block)                                                                                       \
     for (Instr *instr = (block)->first, *instr##_next; (instr) && (instr##_next = step_forward(instr), 1);             \

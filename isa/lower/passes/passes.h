@@ -1,4 +1,5 @@
-/* The passes, in the order of isa/lower/lower.c. Each takes one function, and leaves its flow analysed. */
+/* The passes, in the order of isa/lower/lower.c. Each takes one function, and leaves its flow analysed.
+ * From predicate_branches to allocate_registers, one that changes the liveness must also call forget_liveness. */
 #ifndef ISA_LOWER_PASSES_PASSES_H
 #define ISA_LOWER_PASSES_PASSES_H
 

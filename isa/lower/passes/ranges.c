@@ -106,7 +106,7 @@ Range *find_ranges(Function *function)
 {
     const Liveness *live = liveness_of(function);
     g_autofree Progress *progress = g_new0(Progress, function->variables->len + 1);
-    g_autofree uint32_t *times = g_new(uint32_t, 2 * (size_t)function->blocks->len);
+    g_autofree uint32_t *times = g_new0(uint32_t, 2 * (size_t)function->blocks->len);
     Tracer tracer = { function, live, g_new0(Range, function->variables->len + 1), progress, times };
     uint32_t position = 0;
     FOR_BLOCKS (block, function) {

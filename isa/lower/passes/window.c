@@ -38,9 +38,8 @@ typedef struct {
     uint32_t window_stamp;
     uint32_t live_registers;
     STACK_OF(Reader) readers;
-    Access accesses[2][MAX_WINDOW_OPS]; /* since the last ordered op: reads, and writes */
-    uint32_t access_count[2];
-    uint32_t spills[MAX_WINDOW_OPS], spill_count; /* likewise, the nodes that use spill slots */
+    STACK_OF(Access) accesses[2]; /* since the last ordered op: reads, and writes */
+    STACK_OF(uint32_t) spills;    /* likewise, the nodes that use spill slots */
     bool knows_wgmma_results;
     int32_t last_ordered, last_collective, last_wgmma_wait;
 } Walk;
@@ -167,7 +166,7 @@ static void depend_on_slot(Walk *walk, uint32_t index)
         else
             add_reader(walk, track, index);
     }
-    walk->spills[walk->spill_count++] = index;
+    *STACK_PUSH(walk->spills) = index;
 }
 
 static bool is_load_or_store(const Op *op)
@@ -222,13 +221,13 @@ static void mark_wgmma_results(Walk *walk)
 static void depend_on_all_accesses(Walk *walk, uint32_t index)
 {
     for (uint32_t list = 0; list < 2; list++) {
-        for (uint32_t i = 0; i < walk->access_count[list]; i++)
-            depend(walk, (int32_t)walk->accesses[list][i].node, index, false);
+        for (uint32_t i = 0; i < walk->accesses[list].count; i++)
+            depend(walk, (int32_t)walk->accesses[list].at[i].node, index, false);
     }
-    for (uint32_t i = 0; i < walk->spill_count; i++)
-        depend(walk, (int32_t)walk->spills[i], index, false);
+    for (uint32_t i = 0; i < walk->spills.count; i++)
+        depend(walk, (int32_t)walk->spills.at[i], index, false);
     depend(walk, walk->last_collective, index, false);
-    walk->access_count[0] = walk->access_count[1] = walk->spill_count = 0;
+    walk->accesses[0].count = walk->accesses[1].count = walk->spills.count = 0;
     walk->last_ordered = (int32_t)index;
     if (walk->window->nodes[index].instr->op.opcode != OP_WGMMA_WAIT)
         return;
@@ -240,12 +239,12 @@ static void depend_on_all_accesses(Walk *walk, uint32_t index)
 static void depend_on_overlaps(Walk *walk, const Access *access, bool writes)
 {
     for (uint32_t list = !writes; list < 2; list++) {
-        for (uint32_t i = 0; i < walk->access_count[list]; i++) {
-            if (may_overlap(&walk->accesses[list][i], access))
-                depend(walk, (int32_t)walk->accesses[list][i].node, access->node, false);
+        for (uint32_t i = 0; i < walk->accesses[list].count; i++) {
+            if (may_overlap(&walk->accesses[list].at[i], access))
+                depend(walk, (int32_t)walk->accesses[list].at[i].node, access->node, false);
         }
     }
-    walk->accesses[writes][walk->access_count[writes]++] = *access;
+    *STACK_PUSH(walk->accesses[writes]) = *access;
 }
 
 static void depend_on_memory(Walk *walk, const Access *access)
@@ -255,7 +254,7 @@ static void depend_on_memory(Walk *walk, const Access *access)
     uint32_t traits = instr_traits(instr);
     bool writes = traits & TRAIT_WRITES_MEMORY;
     /* Each access is held against the earlier ones, so now and then a store is made to come after them all. */
-    uint32_t unordered = walk->access_count[0] + walk->access_count[1] + walk->spill_count;
+    uint32_t unordered = walk->accesses[0].count + walk->accesses[1].count + walk->spills.count;
     bool ordered = traits & TRAIT_ORDERED || (writes && unordered >= MAX_UNORDERED_ACCESSES);
     /* Lanes on another path may be waiting in the same shuffles, in the same order. Matrix ops have no such lanes. */
     bool is_free = instr->op.pipe == PIPE_TENSOR || instr->op.opcode == OP_LOAD_MATRIX ||
@@ -310,7 +309,7 @@ static void build_window(Walk *walk, Instr *last)
         window->nodes[i].instr = first;
     walk->window_stamp++;
     walk->last_ordered = walk->last_collective = walk->last_wgmma_wait = NONE;
-    walk->access_count[0] = walk->access_count[1] = walk->spill_count = 0;
+    walk->accesses[0].count = walk->accesses[1].count = walk->spills.count = 0;
     walk->readers.count = window->dependences.count = window->reads.count = window->lifetimes.count = 0;
     for (uint32_t i = window->count; i--;)
         walk_back(walk, i);
@@ -357,4 +356,7 @@ void reorder_windows(Function *function, const Liveness *live, WindowVisitor *vi
     g_free(window.reads.at);
     g_free(window.lifetimes.at);
     g_free(walk.readers.at);
+    g_free(walk.accesses[0].at);
+    g_free(walk.accesses[1].at);
+    g_free(walk.spills.at);
 }
