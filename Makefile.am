@@ -664,6 +664,7 @@ check-threads: gpusim$(EXEEXT) $(thread_tests)
 .PHONY: bench
 bench: gpusim$(EXEEXT) tests/benchmark/tensor_rate$(EXEEXT)
 	python3 $(srcdir)/tests/benchmark/speed.py ./gpusim $(srcdir)/workloads
+	python3 $(srcdir)/tests/benchmark/modules.py ./gpusim
 	tests/benchmark/tensor_rate
 	python3 $(srcdir)/tests/benchmark/systems.py ./gpusim $(srcdir)/workloads
 
