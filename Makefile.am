@@ -118,6 +118,7 @@ exec_sources = \
 	isa/exec/heap.c \
 	isa/exec/members.c \
 	isa/exec/paths.c \
+	isa/exec/shortcut.c \
 	isa/exec/spin.c \
 	isa/exec/store_buffer.c \
 	isa/exec/texture/channel.c \
@@ -148,6 +149,7 @@ exec_op_sources = \
 	isa/exec/control.c \
 	isa/exec/memory.c \
 	isa/exec/multimem.c \
+	isa/exec/run_loop.c \
 	isa/exec/system.c \
 	isa/exec/tensor/dmma.c \
 	isa/exec/tensor/float_product.c \

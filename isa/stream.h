@@ -25,6 +25,23 @@ typedef struct {
     uint32_t mask; /* the lanes on this path, whatever the guard */
 } Step;
 
+static inline uint64_t step_bits(Step step)
+{
+    uint64_t bits;
+    memcpy(&bits, &step, sizeof bits);
+    return bits;
+}
+
+/* The bits of four steps, as one vector of the host. */
+enum { QUAD_STEPS = 4 };
+typedef uint64_t StepQuad __attribute__((vector_size(QUAD_STEPS * sizeof(Step))));
+
+/* That step, and those of the next three ops in the same lanes. */
+static inline StepQuad step_quad_from(Step first)
+{
+    return step_bits(first) + (StepQuad){ 0, 1, 2, 3 } * step_bits((Step){ .op = 1 });
+}
+
 static inline uint32_t step_lanes(const Step *step)
 {
     return G_LIKELY(step->mask == ALL_LANES) ? WARP_SIZE : (uint32_t)__builtin_popcount(step->mask);

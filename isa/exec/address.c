@@ -176,6 +176,7 @@ static uint32_t take_lanes(SpanWalk *walk, Space *space)
 bool spans_next(SpanWalk *walk, Span *span)
 {
     span->readable_bytes = 0;
+    span->uniform = false;
     if (walk->access_rest)
         return walk->in_cluster ? cluster_locate(walk, span) : locate_one_lane(walk, span);
     if (!walk->rest)

@@ -12,6 +12,7 @@ typedef struct {
     uint32_t mask;
     uint32_t readable_bytes;      /* from `base`, whether the lanes touch them or not; it may be 0 */
     bool contiguous;              /* all 32 lanes, each just after the one before, from `base` */
+    bool uniform;                 /* all 32 lanes are known to be at `base` */
     const Allocation *allocation; /* in global memory, else NULL */
     uint64_t address;             /* that `base` has there */
 } Span;

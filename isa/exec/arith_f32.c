@@ -14,12 +14,11 @@ static inline F32x8 fused_rounded(F32x8 a, F32x8 b, F32x8 c, Rounding rounding)
 /* As float_encode_flushed: what came out as the least normal number is worked out again at twice the size. */
 SPECIALISED F32x8 fused_flushed(F32x8 a, F32x8 b, F32x8 c, Rounding rounding)
 {
-    const uint32_t least_normal = 0x00800000;
     U32x8 bits = flush_f32((U32x8)fused_rounded(a, b, c, rounding));
-    U32x8 is_least = (U32x8)((bits & ~SIGN_BIT) == least_normal);
+    U32x8 is_least = (U32x8)((bits & ~SIGN_BIT) == F32_LEAST_NORMAL);
     if (G_UNLIKELY(to_predicate(is_least, 0))) {
         U32x8 doubled = (U32x8)fused_rounded(a + a, b, c + c, rounding) & ~SIGN_BIT;
-        bits ^= is_least & (U32x8)(doubled < 2 * least_normal) & least_normal;
+        bits ^= is_least & (U32x8)(doubled < 2 * F32_LEAST_NORMAL) & F32_LEAST_NORMAL;
     }
     return (F32x8)bits;
 }
@@ -42,7 +41,7 @@ SPECIALISED void fused_rows(const Op *op, Lanes *lanes, Rounding rounding, bool 
     write_row(lanes, op->dst[0], &d);
 }
 
-/* FADD, FMUL or FFMA with any rounding and flags. Code compiled for fast maths has .ftz on all of them. */
+/* FADD, FMUL or FFMA with any rounding and flags. */
 static __attribute__((noinline)) void general_arithmetic(const Op *op, Lanes *lanes)
 {
     if (op->rounding != ROUND_NEAREST_EVEN)
@@ -53,48 +52,70 @@ static __attribute__((noinline)) void general_arithmetic(const Op *op, Lanes *la
         fused_rows(op, lanes, ROUND_NEAREST_EVEN, false);
 }
 
-static inline bool has_nan(const Row *row)
-{
-#ifdef EXEC_AVX2 /* one comparison finds a NaN in either of two vectors */
-    const __m256 *parts = (const __m256 *)row->part;
-    return _mm256_movemask_ps(
-        _mm256_or_ps(_mm256_cmp_ps(parts[0], parts[1], _CMP_UNORD_Q), _mm256_cmp_ps(parts[2], parts[3], _CMP_UNORD_Q)));
-#else
-    U32x8 found = splat(0);
-    FOR_PARTS (i)
-        found |= is_nan_f32((F32x8)row->part[i]);
-    return !is_zero(found);
-#endif
-}
-
-SPECIALISED void nearest_arithmetic(const Op *op, Lanes *lanes, Opcode opcode, uint8_t modifiers)
+/* In the host's rounding mode. `least` gets the least size that is not zero, less one, of all sources and results. */
+SPECIALISED void compute(const Op *op, const Lanes *lanes, Opcode opcode, uint8_t modifiers, Row *d, U32x8 *least)
 {
     Operand sources[3] = { op->src[0], op->src[1], op->src[opcode == OP_FFMA ? 2 : 1] };
-    Row d;
+    *least = splat(UINT32_MAX);
     FOR_PARTS (i) {
         F32x8 x[3];
         for (uint32_t k = 0; k < 3; k++) {
             sources[k].modifiers &= modifiers;
             x[k] = source_f32(lanes, sources[k], i, false);
+            *least = lesser_of(*least, ((U32x8)x[k] & ~SIGN_BIT) - 1);
         }
-        d.part[i] = (U32x8)(opcode == OP_FFMA   ? fused_f32(x[0], x[1], x[2])
-                            : opcode == OP_FADD ? x[0] + x[1]
-                                                : x[0] * x[1]);
+        d->part[i] = (U32x8)(opcode == OP_FFMA   ? fused_f32(x[0], x[1], x[2])
+                             : opcode == OP_FADD ? x[0] + x[1]
+                                                 : x[0] * x[1]);
+        *least = lesser_of(*least, (d->part[i] & ~SIGN_BIT) - 1);
     }
-    if (G_UNLIKELY(has_nan(&d)))
+}
+
+SPECIALISED void write_result(const Op *op, Lanes *lanes, Row *d)
+{
+    if (G_UNLIKELY(row_has_nan(d)))
         FOR_PARTS (i)
-            d.part[i] = result_f32((F32x8)d.part[i]);
-    write_row(lanes, op->dst[0], &d);
+            d->part[i] = result_f32((F32x8)d->part[i]);
+    write_row(lanes, op->dst[0], d);
+}
+
+/* Code compiled for fast maths has .ftz on every op, and exponentials and sines round their arguments down. The host
+ * can do those as they are, unless there is something to flush. */
+SPECIALISED void flagged_arithmetic(const Op *op, Lanes *lanes, Opcode opcode)
+{
+    Row d;
+    U32x8 least;
+    uint32_t host_mode = 0;
+    if (op->rounding != ROUND_NEAREST_EVEN && !host_rounding_begin(op->rounding, &host_mode)) {
+        general_arithmetic(op, lanes);
+        return;
+    }
+    compute(op, lanes, opcode, OPERAND_NEG | OPERAND_ABS, &d, &least);
+    if (op->rounding != ROUND_NEAREST_EVEN)
+        host_rounding_end(host_mode, &d);
+    if ((op->flags & FLAG_FTZ) && !is_zero((U32x8)(least < F32_LEAST_NORMAL))) {
+        general_arithmetic(op, lanes);
+        return;
+    }
+    if (op->flags & FLAG_SATURATE)
+        FOR_PARTS (i)
+            d.part[i] = (U32x8)saturate_f32((F32x8)d.part[i]);
+    write_result(op, lanes, &d);
 }
 
 SPECIALISED void arithmetic(const Op *op, Lanes *lanes, Opcode opcode)
 {
-    if (G_UNLIKELY(op->rounding | (op->flags & (FLAG_FTZ | FLAG_SATURATE))))
-        general_arithmetic(op, lanes);
-    else if (op->src[0].modifiers | op->src[1].modifiers | op->src[opcode == OP_FFMA ? 2 : 1].modifiers)
-        nearest_arithmetic(op, lanes, opcode, OPERAND_NEG | OPERAND_ABS);
+    if (G_UNLIKELY(op->rounding | (op->flags & (FLAG_FTZ | FLAG_SATURATE)))) {
+        flagged_arithmetic(op, lanes, opcode);
+        return;
+    }
+    Row d;
+    U32x8 least;
+    if (op->src[0].modifiers | op->src[1].modifiers | op->src[opcode == OP_FFMA ? 2 : 1].modifiers)
+        compute(op, lanes, opcode, OPERAND_NEG | OPERAND_ABS, &d, &least);
     else
-        nearest_arithmetic(op, lanes, opcode, 0);
+        compute(op, lanes, opcode, 0, &d, &least);
+    write_result(op, lanes, &d);
 }
 
 EXEC(fadd)
@@ -123,19 +144,29 @@ EXEC(fmnmx)
     write_row(lanes, op->dst[0], &d);
 }
 
+/* `outcomes` are the COMPARE_ bits of the ordered outcomes for which it holds. */
+SPECIALISED uint32_t lanes_that_compare(const Op *op, const Lanes *lanes, uint32_t outcomes, bool flush)
+{
+    Row truths;
+    FOR_PARTS (i) {
+        F32x8 a = source_f32(lanes, op->src[0], i, flush), b = source_f32(lanes, op->src[1], i, flush);
+        truths.part[i] = ((U32x8)(a < b) & truth_of(outcomes & COMPARE_LT)) |
+                         ((U32x8)(a == b) & truth_of(outcomes & COMPARE_EQ)) |
+                         ((U32x8)(a > b) & truth_of(outcomes & COMPARE_GT));
+    }
+    return row_to_predicate(&truths);
+}
+
+/* A comparison that holds for a NaN is the negation of one that does not. */
 EXEC(fsetp)
 {
     bool flush = op->flags & FLAG_FTZ;
-    Row less, equal, greater;
-    FOR_PARTS (i) {
-        F32x8 a = source_f32(lanes, op->src[0], i, flush), b = source_f32(lanes, op->src[1], i, flush);
-        less.part[i] = (U32x8)(a < b);
-        equal.part[i] = (U32x8)(a == b);
-        greater.part[i] = (U32x8)(a > b);
-    }
-    uint32_t holds = comparison_holds(
-        op, (Outcomes){ row_to_predicate(&less), row_to_predicate(&equal), row_to_predicate(&greater) });
-    write_predicate(lanes, op->dst[0], combine_predicates(op, holds, source_predicate(lanes, op->src[2])));
+    uint32_t negation = lanes_if(op->variant & COMPARE_UNORDERED);
+    uint32_t outcomes = (op->variant ^ negation) & (COMPARE_LT | COMPARE_EQ | COMPARE_GT);
+    uint32_t holds = !flush && outcomes == COMPARE_LT   ? lanes_that_compare(op, lanes, COMPARE_LT, false)
+                     : !flush && outcomes == COMPARE_GT ? lanes_that_compare(op, lanes, COMPARE_GT, false)
+                                                        : lanes_that_compare(op, lanes, outcomes, flush);
+    write_predicate(lanes, op->dst[0], combine_predicates(op, holds ^ negation, source_predicate(lanes, op->src[2])));
 }
 
 static inline U32x8 is_outside(S32x8 x, int32_t least, int32_t most)

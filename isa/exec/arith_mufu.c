@@ -2,52 +2,48 @@
 #include "isa/exec/arith_mufu.h"
 #include "isa/exec/arith_half.h"
 
-enum { OFFSET_BITS = 17, F32_FRACTION_BITS = 23, F32_BIAS = 127 };
+enum { OFFSET_BITS = 17, F32_FRACTION_BITS = 23, F32_FRACTION_MASK = 0x7fffff, F32_BIAS = 127 };
 
-/* t * t / 2^19, from a squarer that leaves out the partial products below that weight. */
+/* t * t / 2^19, from a squarer that leaves out the partial products below that weight. It has all those among t's top
+ * eight bits. Each of the top seven also takes the part of the lower bits that reaches the weight, which is a product
+ * cut off; a word's two halves work on two of those at once. */
 static inline S32x8 truncated_square(U32x8 t)
 {
-    U32x8 sum = splat(0);
-    for (uint32_t bit = 10; bit < OFFSET_BITS; bit++) {
-        U32x8 row = (1U << (2 * bit - 19)) + ((t & ((1U << bit) - 1)) >> (18 - bit));
-        sum += row & sign_of(t << (31 - bit));
-    }
-    return (S32x8)sum;
+    U32x8 top = t >> 1, both = top | top << 16, lower = both & 0x00fe00fe;
+    U32x8 sums = multiply_halves_high(top & 0xff00, top & 0xff00) >> 1;
+    for (uint32_t bit = 9; bit < 16; bit += 2)
+        sums += multiply_halves_high(lower, both & (0x00020001U << bit));
+    return (S32x8)((sums & 0xffff) + (sums >> 16));
 }
 
+/* What the formula of arith_mufu.h is made of. */
 typedef struct {
-    S32x8 constant, linear, quadratic;
-} Coefficients;
+    S32x8 constant, linear, quadratic, t, square;
+} Terms;
 
-static inline Coefficients look_up(const Segment *table, U32x8 index)
+static inline void look_up(const Segment *table, const uint32_t *positions, Terms *terms)
 {
-    S32x8 rows[4];
+    U32x8 rows[4];
     for (uint32_t k = 0; k < 4; k++)
-        rows[k] = __builtin_shufflevector(table[index[k]], table[index[k + 4]], 0, 1, 2, 3, 4, 5, 6, 7);
-    S32x8 first = __builtin_shufflevector(rows[0], rows[1], 0, 8, 1, 9, 4, 12, 5, 13);
-    S32x8 second = __builtin_shufflevector(rows[2], rows[3], 0, 8, 1, 9, 4, 12, 5, 13);
-    S32x8 third = __builtin_shufflevector(rows[0], rows[1], 2, 10, 3, 11, 6, 14, 7, 15);
-    S32x8 fourth = __builtin_shufflevector(rows[2], rows[3], 2, 10, 3, 11, 6, 14, 7, 15);
-    return (Coefficients){ __builtin_shufflevector(first, second, 0, 1, 8, 9, 4, 5, 12, 13),
-                           __builtin_shufflevector(first, second, 2, 3, 10, 11, 6, 7, 14, 15),
-                           __builtin_shufflevector(third, fourth, 0, 1, 8, 9, 4, 5, 12, 13) };
+        rows[k] = read_two_quads(&table[positions[k] >> OFFSET_BITS], &table[positions[k + 4] >> OFFSET_BITS]);
+    transpose_quads(rows);
+    terms->constant = (S32x8)rows[0];
+    terms->linear = (S32x8)rows[1];
+    terms->quadratic = (S32x8)rows[2];
 }
 
-/* `position` is the segment's number and then t. Only lg2 has a `whole` part to add, and `dropped` low bits. */
-SPECIALISED U32x8 interpolate_from(const Segment *table, uint32_t bias, U32x8 position, S32x8 whole, uint32_t dropped)
+/* Only lg2 has a `whole` part to add, and `dropped` low bits. */
+SPECIALISED U32x8 add_terms(const Terms *c, uint32_t bias, S32x8 whole, uint32_t dropped)
 {
     typedef uint64_t U64x4 __attribute__((vector_size(32)));
-    Coefficients c = look_up(table, position >> OFFSET_BITS);
-    U32x8 t = position & ((1U << OFFSET_BITS) - 1);
-    S32x8 square = truncated_square(t);
-    U32x8 low_bits = ((U32x8)c.linear * t + (U32x8)c.quadratic * (U32x8)square + bias) & dropped;
+    U32x8 low_bits = ((U32x8)c->linear * (U32x8)c->t + (U32x8)c->quadratic * (U32x8)c->square + bias) & dropped;
     /* A negative sum is negated as a ones' complement, which is one unit short. */
     S32x8 adjustment = (S32x8)((sign_of((U32x8)whole) & (dropped + 1)) - low_bits);
     F64x4 sums[2]; /* exact */
     for (uint32_t side = 0; side < 2; side++) {
-        F64x4 sum = words_to_f64(c.constant, side) * 0x1p14 + bias +
-                    (words_to_f64(c.linear, side) * words_to_f64((S32x8)t, side) +
-                     words_to_f64(c.quadratic, side) * words_to_f64(square, side));
+        F64x4 sum = words_to_f64(c->constant, side) * 0x1p14 + bias +
+                    (words_to_f64(c->linear, side) * words_to_f64(c->t, side) +
+                     words_to_f64(c->quadratic, side) * words_to_f64(c->square, side));
         if (dropped)
             sum += words_to_f64(whole, side) * 0x1p40 + words_to_f64(adjustment, side);
         sums[side] = (F64x4)((U64x4)sum & (UINT64_MAX << (52 - F32_FRACTION_BITS)));
@@ -55,9 +51,13 @@ SPECIALISED U32x8 interpolate_from(const Segment *table, uint32_t bias, U32x8 po
     return (U32x8)(f64_to_f32(sums) * 0x1p-40F);
 }
 
-SPECIALISED U32x8 interpolate(const Segment *table, uint32_t bias, U32x8 position)
+/* The same for a function whose values are all above 1/8, so that the low 14 bits of the sum are cut off anyway. */
+static inline U32x8 add_large_terms(const Terms *c, int32_t bias)
 {
-    return interpolate_from(table, bias, position, (S32x8){ 0 }, 0);
+    S32x8 rest = c->linear * (c->t & 0xff) + c->quadratic * c->square + bias;
+    S32x8 sum = c->constant + ((c->linear * (c->t >> 8) + (rest >> 8)) >> 6);
+    /* Without the bit just below the last that an f32 keeps, rounding to nearest cuts off. */
+    return (U32x8)(__builtin_convertvector(sum & ~(sum >> 24), F32x8) * 0x1p-26F);
 }
 
 /* An f32, or the high word of an f64. */
@@ -112,12 +112,7 @@ static inline U32x8 of_positive(Argument x, U32x8 value, U32x8 at_zero, uint32_t
     return choose(x.is_zero, at_zero, value);
 }
 
-SPECIALISED U32x8 reciprocal(U32x8 bits, Layout layout)
-{
-    Argument x = take_apart(bits, layout);
-    U32x8 value = scaled(interpolate(mufu_rcp_segments, BIAS_RCP, x.fraction << 1), -x.exponent, layout);
-    return or_nan(choose(x.is_zero, splat(infinity_of(layout)), value) | x.sign, x.is_nan);
-}
+/* ---- From an argument to its position: the segment's number, and then t */
 
 /* The place in [1, 4). */
 static inline U32x8 root_position(Argument x)
@@ -125,68 +120,187 @@ static inline U32x8 root_position(Argument x)
     return ((U32x8)x.exponent & 1) << F32_FRACTION_BITS | x.fraction;
 }
 
-SPECIALISED U32x8 reciprocal_root(U32x8 bits, Layout layout)
+/* A power becomes fixed point. If it is negative, a fraction that is not zero is complemented. */
+static inline U32x8 fixed_power(U32x8 bits)
 {
-    Argument x = take_apart(bits, layout);
-    U32x8 value = interpolate(mufu_rsq_segments, BIAS_ROOTS, root_position(x));
-    value = scaled(choose((U32x8)(root_position(x) == 0), splat(F32_ONE), value), -(x.exponent >> 1), layout);
-    return of_positive(x, value, x.sign | infinity_of(layout), 0);
-}
-
-static inline U32x8 root(U32x8 bits)
-{
-    Argument x = take_apart(bits, single);
-    U32x8 value = scaled(interpolate(mufu_sqrt_segments, BIAS_ROOTS, root_position(x)), x.exponent >> 1, single);
-    return of_positive(x, value, x.sign, F32_INFINITY);
-}
-
-static inline U32x8 logarithm(U32x8 bits)
-{
-    Argument x = take_apart(bits, single);
-    U32x8 value = interpolate_from(mufu_lg2_segments, BIAS_LG2, x.fraction, x.exponent, 0xf);
-    return of_positive(x, value & (U32x8)(bits != F32_ONE), splat(SIGN_BIT | F32_INFINITY), F32_INFINITY);
-}
-
-/* The argument becomes fixed point. If it is negative, a fraction that is not zero is complemented. */
-static inline U32x8 power_of_two(U32x8 bits)
-{
-    const uint32_t fraction_mask = (1U << F32_FRACTION_BITS) - 1;
     F32x8 size = (F32x8)flush_f32(bits & ~SIGN_BIT);
     size = (F32x8)choose((U32x8)(size < 255.0F), (U32x8)size, (U32x8)((F32x8){ 0 } + 255.0F));
     U32x8 fixed = (U32x8) __builtin_convertvector(size * 0x1p23F, S32x8);
-    fixed = choose(sign_of(bits), ~fixed - (U32x8)((fixed & fraction_mask) == 0), fixed);
-    U32x8 half = interpolate(mufu_ex2_segments, BIAS_EX2, fixed & fraction_mask);
-    return or_nan(scaled(half, ((S32x8)fixed >> F32_FRACTION_BITS) + 1, single), is_nan_f32((F32x8)bits));
+    return choose(sign_of(bits), ~fixed - (U32x8)((fixed & F32_FRACTION_MASK) == 0), fixed);
 }
 
-/* The angle becomes fixed point, with 23 bits to a quarter turn. */
-static inline U32x8 sine(U32x8 bits, bool is_cosine)
+/* An angle becomes fixed point, with 23 bits to a quarter turn. */
+static inline U32x8 fixed_angle(U32x8 bits, bool is_cosine)
 {
-    const uint32_t quarter = 1U << F32_FRACTION_BITS;
     F32x8 size = (F32x8)flush_f32(bits & ~SIGN_BIT), turn = size - round_f32(size, ROUND_ZERO);
-    U32x8 is_nan = is_nan_f32(turn);
-    U32x8 angle = (U32x8) __builtin_convertvector((F32x8)((U32x8)turn & ~is_nan) * 0x1p25F, S32x8);
-    angle += is_cosine ? quarter : 0;
-    U32x8 value = interpolate(mufu_sin_segments, 0, (angle ^ sign_of(angle << 8)) & (quarter - 1));
-    return or_nan(value | ((angle << 7 ^ (bits & truth_of(!is_cosine))) & SIGN_BIT), is_nan);
+    U32x8 angle = (U32x8) __builtin_convertvector((F32x8)((U32x8)turn & ~is_nan_f32(turn)) * 0x1p25F, S32x8);
+    return angle + (is_cosine ? 1U << F32_FRACTION_BITS : 0);
 }
 
-/* Below its table the result is the argument, and above it 1. */
-static inline U32x8 hyperbolic_tangent(U32x8 bits)
+enum { TANH_LEAST_EXPONENT = -8, TANH_BINADES = 11 };
+
+static inline U32x8 tanh_position(Argument x)
 {
-    enum { LEAST_EXPONENT = -8, BINADES = 11 };
-    static const uint8_t segment_bits[BINADES] = { 0, 0, 0, 1, 1, 2, 2, 2, 3, 4, 3 };
-    static const uint8_t first_segment[BINADES] = { 0, 1, 2, 3, 5, 7, 11, 15, 19, 27, 43 };
-    Argument x = take_apart(bits, single);
-    S32x8 binade = x.exponent - LEAST_EXPONENT;
+    static const uint8_t segment_bits[TANH_BINADES] = { 0, 0, 0, 1, 1, 2, 2, 2, 3, 4, 3 };
+    static const uint8_t first_segment[TANH_BINADES] = { 0, 1, 2, 3, 5, 7, 11, 15, 19, 27, 43 };
     U32x8 position = splat(0);
     FOR_PART_LANES (k) {
-        int32_t row = CLAMP(binade[k], 0, BINADES - 1);
+        int32_t row = CLAMP(x.exponent[k] - TANH_LEAST_EXPONENT, 0, TANH_BINADES - 1);
         position[k] = ((uint32_t)first_segment[row] << OFFSET_BITS) +
                       (x.fraction[k] >> (F32_FRACTION_BITS - OFFSET_BITS - segment_bits[row]));
     }
-    U32x8 value = choose((U32x8)(binade < BINADES), interpolate(mufu_tanh_segments, 0, position), splat(F32_ONE));
-    return or_nan(choose((U32x8)(binade < 0), bits, value | x.sign), x.is_nan);
+    return position;
+}
+
+static inline Layout layout_of(Transcendental function)
+{
+    return function == MUFU_RCP64H || function == MUFU_RSQ64H ? high_word : single;
+}
+
+SPECIALISED U32x8 position_of(Transcendental function, U32x8 bits)
+{
+    Argument x = take_apart(bits, layout_of(function));
+    switch (function) {
+    case MUFU_RCP:
+    case MUFU_RCP64H:
+        return x.fraction << 1;
+    case MUFU_EX2:
+        return fixed_power(bits) & F32_FRACTION_MASK;
+    case MUFU_LG2:
+        return x.fraction;
+    case MUFU_SIN:
+    case MUFU_COS:
+        bits = fixed_angle(bits, function == MUFU_COS);
+        return (bits ^ sign_of(bits << 8)) & F32_FRACTION_MASK;
+    case MUFU_TANH:
+        return tanh_position(x);
+    default:
+        return root_position(x);
+    }
+}
+
+/* ---- From the position to the function's value within its table */
+
+static const Segment *const tables[] = {
+    [MUFU_RCP] = mufu_rcp_segments,    [MUFU_RCP64H] = mufu_rcp_segments, [MUFU_RSQ] = mufu_rsq_segments,
+    [MUFU_RSQ64H] = mufu_rsq_segments, [MUFU_SQRT] = mufu_sqrt_segments,  [MUFU_EX2] = mufu_ex2_segments,
+    [MUFU_LG2] = mufu_lg2_segments,    [MUFU_SIN] = mufu_sin_segments,    [MUFU_COS] = mufu_sin_segments,
+    [MUFU_TANH] = mufu_tanh_segments,
+};
+
+SPECIALISED U32x8 interpolate(Transcendental function, U32x8 bits, U32x8 position, const Terms *terms)
+{
+    switch (function) {
+    case MUFU_RCP:
+    case MUFU_RCP64H:
+        return add_large_terms(terms, BIAS_RCP);
+    case MUFU_RSQ:
+    case MUFU_RSQ64H:
+        return choose((U32x8)(position == 0), splat(F32_ONE), add_large_terms(terms, BIAS_ROOTS));
+    case MUFU_SQRT:
+        return add_large_terms(terms, BIAS_ROOTS);
+    case MUFU_EX2:
+        return add_large_terms(terms, BIAS_EX2);
+    case MUFU_LG2:
+        return add_terms(terms, BIAS_LG2, take_apart(bits, single).exponent, 0xf);
+    default:
+        return add_terms(terms, 0, (S32x8){ 0 }, 0);
+    }
+}
+
+/* ---- From that value to the result */
+
+SPECIALISED U32x8 result_of(Transcendental function, U32x8 bits, U32x8 value)
+{
+    Layout layout = layout_of(function);
+    Argument x = take_apart(bits, layout);
+    switch (function) {
+    case MUFU_RCP:
+    case MUFU_RCP64H:
+        value = choose(x.is_zero, splat(infinity_of(layout)), scaled(value, -x.exponent, layout));
+        return or_nan(value | x.sign, x.is_nan);
+    case MUFU_SQRT:
+        return of_positive(x, scaled(value, x.exponent >> 1, single), x.sign, F32_INFINITY);
+    case MUFU_EX2: /* the table has half the power */
+        return or_nan(scaled(value, ((S32x8)fixed_power(bits) >> F32_FRACTION_BITS) + 1, single), x.is_nan);
+    case MUFU_LG2:
+        return of_positive(x, value & (U32x8)(bits != F32_ONE), splat(SIGN_BIT | F32_INFINITY), F32_INFINITY);
+    case MUFU_SIN:
+        return or_nan(value | ((fixed_angle(bits, false) << 7 ^ bits) & SIGN_BIT), x.is_nan | x.is_infinite);
+    case MUFU_COS:
+        return or_nan(value | (fixed_angle(bits, true) << 7 & SIGN_BIT), x.is_nan | x.is_infinite);
+    case MUFU_TANH: /* below its table the result is the argument, and above it 1 */
+        value = choose((U32x8)(x.exponent < TANH_LEAST_EXPONENT + TANH_BINADES), value, splat(F32_ONE));
+        return or_nan(choose((U32x8)(x.exponent < TANH_LEAST_EXPONENT), bits, value | x.sign), x.is_nan);
+    default:
+        return of_positive(x, scaled(value, -(x.exponent >> 1), layout), x.sign | infinity_of(layout), 0);
+    }
+}
+
+/* Whether it is a reciprocal or a root, of f32 values from 2^-126 up to 2^126 at which it is defined. */
+SPECIALISED bool is_ordinary(Transcendental function, const Row *x)
+{
+    const uint32_t span = (252U << F32_FRACTION_BITS) - 1, kept = function == MUFU_RCP ? ~SIGN_BIT : UINT32_MAX;
+    U32x8 furthest = splat(span);
+    FOR_PARTS (i)
+        furthest = greater_of(furthest, (x->part[i] & kept) - F32_LEAST_NORMAL);
+    return (function == MUFU_RCP || function == MUFU_RSQ || function == MUFU_SQRT) && is_zero(furthest ^ span);
+}
+
+/* Then the result is a normal number too, and only its exponent is left to set. */
+SPECIALISED U32x8 ordinary_result_of(Transcendental function, U32x8 bits, U32x8 value)
+{
+    Argument x = take_apart(bits, single);
+    if (function == MUFU_RCP)
+        return (value - ((U32x8)x.exponent << F32_FRACTION_BITS)) | x.sign;
+    U32x8 half_power = (U32x8)(x.exponent >> 1) << F32_FRACTION_BITS;
+    return function == MUFU_RSQ ? value - half_power : value + half_power;
+}
+
+/* ---- The op */
+
+/* Of the first so many parts. Each stage has a loop of its own, so that the host overlaps them. */
+SPECIALISED void evaluate(Transcendental function, const Row *x, uint32_t parts, Row *d)
+{
+    Row positions;
+    Terms terms[ROW_PARTS];
+    for (uint32_t i = 0; i < parts; i++)
+        positions.part[i] = position_of(function, x->part[i]);
+    for (uint32_t i = 0; i < parts; i++) {
+        terms[i].t = (S32x8)(positions.part[i] & ((1U << OFFSET_BITS) - 1));
+        terms[i].square = truncated_square((U32x8)terms[i].t);
+    }
+    for (uint32_t i = 0; i < parts; i++)
+        look_up(tables[function], &positions.u32[i * PART_LANES], &terms[i]);
+    for (uint32_t i = 0; i < parts; i++)
+        d->part[i] = interpolate(function, x->part[i], positions.part[i], &terms[i]);
+    if (is_ordinary(function, x))
+        for (uint32_t i = 0; i < parts; i++)
+            d->part[i] = ordinary_result_of(function, x->part[i], d->part[i]);
+    else
+        for (uint32_t i = 0; i < parts; i++)
+            d->part[i] = result_of(function, x->part[i], d->part[i]);
+}
+
+static inline void evaluate_any(Transcendental function, const Row *x, uint32_t parts, Row *d)
+{
+#define EVALUATE(known)                                                                                                \
+    case known:                                                                                                        \
+        evaluate(known, x, parts, d);                                                                                  \
+        break
+    switch (function) {
+        EVALUATE(MUFU_RCP);
+        EVALUATE(MUFU_RSQ);
+        EVALUATE(MUFU_SQRT);
+        EVALUATE(MUFU_EX2);
+        EVALUATE(MUFU_LG2);
+        EVALUATE(MUFU_SIN);
+        EVALUATE(MUFU_COS);
+        EVALUATE(MUFU_TANH);
+        EVALUATE(MUFU_RCP64H);
+        EVALUATE(MUFU_RSQ64H);
+    }
+#undef EVALUATE
 }
 
 /* Towards zero, but an overflow gives infinity. */
@@ -195,31 +309,6 @@ static inline U32x8 cut_to_half(DataType type, U32x8 bits)
     U32x8 nearest = narrow_half(type, (F32x8)bits);
     F32x8 size = (F32x8)(bits & ~SIGN_BIT), rounded = widen_half(type, nearest & HALF_NAN);
     return nearest + ((U32x8)(rounded > size) & (U32x8)(size < (is_bfloat(type) ? INFINITY : 0x1p16F)));
-}
-
-SPECIALISED U32x8 evaluate(Transcendental function, U32x8 bits)
-{
-    switch (function) {
-    case MUFU_RCP:
-        return reciprocal(bits, single);
-    case MUFU_RSQ:
-        return reciprocal_root(bits, single);
-    case MUFU_SQRT:
-        return root(bits);
-    case MUFU_EX2:
-        return power_of_two(bits);
-    case MUFU_LG2:
-        return logarithm(bits);
-    case MUFU_SIN:
-    case MUFU_COS:
-        return sine(bits, function == MUFU_COS);
-    case MUFU_TANH:
-        return hyperbolic_tangent(bits);
-    case MUFU_RCP64H:
-        return reciprocal(bits, high_word);
-    default:
-        return reciprocal_root(bits, high_word);
-    }
 }
 
 /* A divisor is often the same in every lane. */
@@ -234,18 +323,19 @@ static inline bool parts_repeat(const Row *row)
 EXEC(mufu)
 {
     bool is_half = op->type == TYPE_F16 || op->type == TYPE_BF16;
-    uint32_t distinct_parts = parts_repeat(source_row(lanes, op->src[0])) ? 1 : ROW_PARTS;
-    Row d;
-    FOR_PARTS (i) {
-        if (i >= distinct_parts) {
+    Row x, d = { 0 };
+    FOR_PARTS (i)
+        x.part[i] = (U32x8)source_f32(lanes, op->src[0], i, false);
+    if (is_half)
+        FOR_PARTS (i)
+            x.part[i] = (U32x8)widen_half(op->type, x.part[i] >> (16 * op->immediate));
+    bool repeats = parts_repeat(&x);
+    evaluate_any(op->variant, &x, repeats ? 1 : ROW_PARTS, &d);
+    if (repeats)
+        FOR_PARTS (i)
             d.part[i] = d.part[0];
-            continue;
-        }
-        U32x8 bits = (U32x8)source_f32(lanes, op->src[0], i, false);
-        if (is_half)
-            bits = (U32x8)widen_half(op->type, bits >> (16 * op->immediate));
-        bits = evaluate(op->variant, bits);
-        d.part[i] = is_half ? cut_to_half(op->type, bits) : bits;
-    }
+    if (is_half)
+        FOR_PARTS (i)
+            d.part[i] = cut_to_half(op->type, d.part[i]);
     write_row(lanes, op->dst[0], &d);
 }

@@ -39,6 +39,31 @@ static inline F32x8 round_directed(Nearest nearest, Rounding rounding)
     return (F32x8)(nearest.bits - (nearest.short_of & outward) + (nearest.past & ~outward));
 }
 
+/* The AVX2 build can instead switch the host's rounding, for what is read from memory after this; else it is false.
+ * The compiler knows nothing of rounding modes, so the empty statements hold the arithmetic between the two. */
+static inline bool host_rounding_begin(Rounding rounding G_GNUC_UNUSED, uint32_t *mode_before G_GNUC_UNUSED)
+{
+#ifdef EXEC_AVX2
+    *mode_before = _mm_getcsr();
+    _mm_setcsr(*mode_before | (rounding == ROUND_ZERO   ? _MM_ROUND_TOWARD_ZERO
+                               : rounding == ROUND_DOWN ? _MM_ROUND_DOWN
+                                                        : _MM_ROUND_UP));
+    __asm__ volatile("" ::: "memory");
+    return true;
+#else
+    return false;
+#endif
+}
+
+static inline void host_rounding_end(uint32_t mode_before G_GNUC_UNUSED, Row *results G_GNUC_UNUSED)
+{
+#ifdef EXEC_AVX2
+    __asm__ volatile("" : "+m"(*results));
+    _mm_setcsr(mode_before);
+    __asm__ volatile("" ::: "memory");
+#endif
+}
+
 /* An inexact result goes to the odd neighbour, which can then be rounded to a narrower format as if it were exact. */
 static inline F32x8 round_to_odd(Nearest nearest)
 {

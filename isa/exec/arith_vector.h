@@ -17,6 +17,7 @@
 #define SIGN_BIT 0x80000000U
 #define F32_NAN 0x7fffffffU
 #define F32_INFINITY 0x7f800000U
+#define F32_LEAST_NORMAL 0x00800000U
 #define F32_ONE 0x3f800000U
 
 typedef double F64x4 __attribute__((vector_size(32)));
@@ -96,6 +97,15 @@ static inline U32x8 greater_of(U32x8 a, U32x8 b)
 #endif
 }
 
+static inline U32x8 lesser_of(U32x8 a, U32x8 b)
+{
+#ifdef EXEC_AVX2
+    return (U32x8)_mm256_min_epu32((__m256i)a, (__m256i)b);
+#else
+    return choose((U32x8)(a < b), a, b);
+#endif
+}
+
 /* For each lane, the word that its index names. All the indices are below PART_LANES. */
 static inline U32x8 pick_words(U32x8 words, U32x8 indices)
 {
@@ -105,6 +115,30 @@ static inline U32x8 pick_words(U32x8 words, U32x8 indices)
     FOR_PART_LANES (k)
         indices[k] = words[indices[k]];
     return indices;
+#endif
+}
+
+typedef uint32_t U32x4 __attribute__((vector_size(16), aligned(4), may_alias));
+
+/* In each half of the vectors, four values of four words become four words of four values, or the other way round. */
+static inline void transpose_quads(U32x8 rows[4])
+{
+    U32x8 a = __builtin_shufflevector(rows[0], rows[1], 0, 8, 1, 9, 4, 12, 5, 13);
+    U32x8 b = __builtin_shufflevector(rows[0], rows[1], 2, 10, 3, 11, 6, 14, 7, 15);
+    U32x8 c = __builtin_shufflevector(rows[2], rows[3], 0, 8, 1, 9, 4, 12, 5, 13);
+    U32x8 d = __builtin_shufflevector(rows[2], rows[3], 2, 10, 3, 11, 6, 14, 7, 15);
+    rows[0] = __builtin_shufflevector(a, c, 0, 1, 8, 9, 4, 5, 12, 13);
+    rows[1] = __builtin_shufflevector(a, c, 2, 3, 10, 11, 6, 7, 14, 15);
+    rows[2] = __builtin_shufflevector(b, d, 0, 1, 8, 9, 4, 5, 12, 13);
+    rows[3] = __builtin_shufflevector(b, d, 2, 3, 10, 11, 6, 7, 14, 15);
+}
+
+static inline U32x8 read_two_quads(const void *lower, const void *upper)
+{
+#ifdef EXEC_AVX2
+    return (U32x8)_mm256_loadu2_m128i((const __m128i *)upper, (const __m128i *)lower);
+#else
+    return __builtin_shufflevector(*(const U32x4 *)lower, *(const U32x4 *)upper, 0, 1, 2, 3, 4, 5, 6, 7);
 #endif
 }
 
@@ -171,6 +205,16 @@ static inline Wide multiply_wide(U32x8 a, U32x8 b, bool is_signed)
     }
 #endif
     return product;
+}
+
+/* For each half of a word, the upper 16 bits of the unsigned product. */
+static inline U32x8 multiply_halves_high(U32x8 a, U32x8 b)
+{
+#ifdef EXEC_AVX2
+    return (U32x8)_mm256_mulhi_epu16((__m256i)a, (__m256i)b);
+#else
+    return (a & 0xffff) * (b & 0xffff) >> 16 | ((a >> 16) * (b >> 16) & 0xffff0000);
+#endif
 }
 
 static inline F32x8 fused_f32(F32x8 a, F32x8 b, F32x8 c)
@@ -274,6 +318,20 @@ static inline U32x8 narrow_f16(F32x8 a)
 static inline U32x8 is_nan_f32(F32x8 a)
 {
     return (U32x8)(a != a); /* NOLINT(misc-redundant-expression) */
+}
+
+static inline bool row_has_nan(const Row *row)
+{
+#ifdef EXEC_AVX2 /* one comparison finds a NaN in either of two vectors */
+    const __m256 *parts = (const __m256 *)row->part;
+    return _mm256_movemask_ps(
+        _mm256_or_ps(_mm256_cmp_ps(parts[0], parts[1], _CMP_UNORD_Q), _mm256_cmp_ps(parts[2], parts[3], _CMP_UNORD_Q)));
+#else
+    U32x8 found = splat(0);
+    FOR_PARTS (i)
+        found |= is_nan_f32((F32x8)row->part[i]);
+    return !is_zero(found);
+#endif
 }
 
 /* The GPU makes one NaN, whatever NaN went in. */

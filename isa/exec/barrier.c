@@ -8,7 +8,7 @@ static const Op *barrier_op(const Warp *warp, const Path *path)
 }
 
 /* Source 0 is the barrier's number, and source 1 its threads. A warpgroup's barrier has them without operands. */
-static uint32_t barrier_source(const Warp *warp, const Path *path, uint32_t index)
+static inline uint32_t barrier_source(const Warp *warp, const Path *path, uint32_t index)
 {
     if (barrier_op(warp, path)->opcode == OP_WGMMA_COMMIT)
         return index ? WARPGROUP_WARPS * WARP_SIZE : BARRIERS_PER_BLOCK + warp->index / WARPGROUP_WARPS;
@@ -54,9 +54,10 @@ static void expect_shared(const Block *block, uint32_t warps)
         host_touch(block->shared + first, bytes);
 }
 
-static void release_if_complete(Block *block, Barrier *barrier, Burst *burst)
+static void release_if_complete(Block *block, uint32_t number, Burst *burst)
 {
-    if (!barrier->arrived_threads || barrier->arrived_threads < expected_threads(block, barrier))
+    Barrier *barrier = &block->barriers[number];
+    if (barrier->arrived_threads < expected_threads(block, barrier))
         return;
     FOR_ACTIVE_LANES (index, barrier->waiting_warps)
         host_touch(&block->warps[index], WARP_HOT_BYTES);
@@ -66,6 +67,7 @@ static void release_if_complete(Block *block, Barrier *barrier, Burst *burst)
     FOR_ACTIVE_LANES (index, barrier->waiting_warps)
         resume(&block->warps[index], barrier);
     burst->released_warps |= barrier->waiting_warps;
+    block->open_barriers &= ~(1U << number);
     *barrier = (Barrier){ 0 };
 }
 
@@ -75,8 +77,8 @@ static WarpState retire(Warp *warp, Burst *burst)
     Block *block = warp->block;
     warp->core->changes++;
     if (--block->live_warps)
-        for (uint32_t i = 0; i < BARRIERS_PER_BLOCK; i++)
-            release_if_complete(block, &block->barriers[i], burst);
+        FOR_ACTIVE_LANES (number, block->open_barriers & ((1U << BARRIERS_PER_BLOCK) - 1))
+            release_if_complete(block, number, burst);
     warp->request = WARP_EXITED;
     if (block->cluster.uses_barrier)
         cluster_report_arrivals(warp);
@@ -97,11 +99,15 @@ WarpState barrier_settle(Warp *warp, Burst *burst)
     if (!warp->alive)
         return retire(warp, burst);
     const Path *first = warp->paths, *end = first + warp->path_count;
-    for (const Path *path = first; path < end; path++)
-        if (path->state != PATH_AT_BARRIER || barrier_source(warp, path, 0) != barrier_source(warp, first, 0))
+    if (first->state != PATH_AT_BARRIER)
+        return warp->request = WARP_STUCK;
+    uint32_t number = barrier_source(warp, first, 0);
+    for (const Path *path = first + 1; path < end; path++)
+        if (path->state != PATH_AT_BARRIER || barrier_source(warp, path, 0) != number)
             return warp->request = WARP_STUCK;
 
-    Barrier *barrier = &warp->block->barriers[barrier_source(warp, first, 0)];
+    Barrier *barrier = &warp->block->barriers[number];
+    warp->block->open_barriers |= 1U << number;
     barrier->expected_threads = barrier_source(warp, first, 1);
     barrier->arrived_threads += WARP_SIZE;
     for (const Path *path = first; path < end; path++)
@@ -113,7 +119,7 @@ WarpState barrier_settle(Warp *warp, Burst *burst)
         barrier->waiting_warps |= 1U << warp->index;
     else
         resume(warp, barrier);
-    release_if_complete(warp->block, barrier, burst);
+    release_if_complete(warp->block, number, burst);
     return waits ? WARP_AT_BARRIER : WARP_RUNS;
 }
 

@@ -77,7 +77,9 @@ void block_start(Block *block, uint64_t number)
     }
     place_in_grid(block, number);
     block->live_warps = grid->warps_per_block;
-    memset(block->barriers, 0, sizeof block->barriers);
+    FOR_ACTIVE_LANES (barrier, block->open_barriers)
+        block->barriers[barrier] = (Barrier){ 0 };
+    block->open_barriers = 0;
     memset(block->shared + lowest_shared, 0, grid->shared_end - lowest_shared);
     for (uint32_t i = 0; i < grid->warps_per_block; i++)
         start_warp(&block->warps[i]);

@@ -1,5 +1,6 @@
 /* Ops across the lanes of a warp. Every lane reads before any writes. */
 #include "isa/exec/address.h"
+#include "isa/exec/arith_vector.h"
 #include "isa/exec/atomic.h"
 #include "isa/exec/state.h"
 
@@ -17,29 +18,51 @@ static void read_members(const Op *op, const Lanes *lanes, Row *members)
         members->u32[lane] = named->u32[lane] & lanes->mask;
 }
 
+/* For each lane, the word of the row that its index, below 32, names. */
+static inline U32x8 pick_lanes(const Row *row, U32x8 indices)
+{
+    U32x8 picked[ROW_PARTS], is_odd_part = sign_of(indices << 28);
+    FOR_PARTS (i)
+        picked[i] = pick_words(row->part[i], indices % PART_LANES);
+    return choose(sign_of(indices << 27), choose(is_odd_part, picked[3], picked[2]),
+                  choose(is_odd_part, picked[1], picked[0]));
+}
+
 /* PTX ISA, shfl.sync. It leaves undefined what a lane gets from one that takes no part. An H200 gives 0, and programs
  * rely on that to sum over part of a warp. */
-EXEC(shuffle)
+SPECIALISED void shuffle(const Op *op, Lanes *lanes, uint32_t mode)
 {
     const Row *values = source_row(lanes, op->src[0]), *b = source_row(lanes, op->src[1]);
     const Row *c = source_row(lanes, op->src[2]);
-    int32_t up = -(op->variant == SHUFFLE_UP), down = -(op->variant == SHUFFLE_DOWN);
-    int32_t butterfly = -(op->variant == SHUFFLE_BUTTERFLY), indexed = -(op->variant == SHUFFLE_INDEX);
-    Row from, result;
-    uint32_t in_range = 0;
-    for (int32_t lane = 0; lane < WARP_SIZE; lane++) {
-        int32_t offset = b->s32[lane] & 31, segment = (c->s32[lane] >> 8) & 31;
-        int32_t bound = (lane & segment) | (c->s32[lane] & 31 & ~segment);
-        int32_t source = (up & (lane - offset)) | (down & (lane + offset)) | (butterfly & (lane ^ offset)) |
-                         (indexed & ((lane & segment) | (offset & ~segment)));
-        int32_t valid = (up & -(source >= bound)) | (~up & -(source <= bound));
-        from.s32[lane] = (source & valid) | (lane & ~valid);
-        in_range |= (uint32_t)valid & (1U << lane);
+    Row result;
+    uint32_t out_of_range = 0;
+    FOR_PARTS (i) {
+        S32x8 lane = (S32x8){ 0, 1, 2, 3, 4, 5, 6, 7 } + (int32_t)(i * PART_LANES);
+        S32x8 offset = (S32x8)b->part[i] & 31, segment = ((S32x8)c->part[i] >> 8) & 31;
+        S32x8 bound = (lane & segment) | ((S32x8)c->part[i] & 31 & ~segment);
+        S32x8 source = mode == SHUFFLE_UP          ? lane - offset
+                       : mode == SHUFFLE_DOWN      ? lane + offset
+                       : mode == SHUFFLE_BUTTERFLY ? lane ^ offset
+                                                   : (lane & segment) | (offset & ~segment);
+        U32x8 is_outside = (U32x8)(mode == SHUFFLE_UP ? source < bound : source > bound);
+        U32x8 from = choose(is_outside, (U32x8)lane, (U32x8)source);
+        result.part[i] = pick_lanes(values, from) & -(shift_right(splat(lanes->mask), from) & 1);
+        out_of_range |= to_predicate(is_outside, i);
     }
-    FOR_LANES (lane)
-        result.u32[lane] = values->u32[from.u32[lane]] & -(lanes->mask >> from.u32[lane] & 1);
     write_row(lanes, op->dst[0], &result);
-    write_optional_predicate(op, lanes, in_range);
+    write_optional_predicate(op, lanes, ~out_of_range);
+}
+
+EXEC(shuffle)
+{
+    if (op->variant == SHUFFLE_UP)
+        shuffle(op, lanes, SHUFFLE_UP);
+    else if (op->variant == SHUFFLE_DOWN)
+        shuffle(op, lanes, SHUFFLE_DOWN);
+    else if (op->variant == SHUFFLE_BUTTERFLY)
+        shuffle(op, lanes, SHUFFLE_BUTTERFLY);
+    else
+        shuffle(op, lanes, SHUFFLE_INDEX);
 }
 
 EXEC(vote)

@@ -14,7 +14,8 @@
 
 typedef struct Core Core;
 
-/* With `immediate`, stores and atomics take effect at once: for a core that is the only one to run. */
+/* With `immediate`, stores and atomics take effect at once: for a core that is the only one to run, and is not timed.
+ */
 Core *core_new(uint32_t sm, bool immediate);
 void core_free(Core *core);
 

@@ -1,41 +1,72 @@
 #include "isa/exec/grid.h"
 
-static ExecFunction *const portable_functions[OPCODE_COUNT] = {
+#include "isa/host_cache.h"
+
+/* One of the two builds of the files that include exec.h. */
+typedef struct {
+    RunLoop *run_burst;
+    ExecFunction *functions[OPCODE_COUNT];
+} Build;
+
+static const Build portable_build = { run_burst_portable,
+                                      {
 #define OPCODE(id, name, pipe, traits, function) exec_##function##_portable,
 #include "isa/opcodes.def"
 #undef OPCODE
-};
+                                      } };
 
 #ifdef HAVE_EXEC_AVX2
-static ExecFunction *const avx2_functions[OPCODE_COUNT] = {
+static const Build avx2_build = { run_burst_avx2,
+                                  {
 #define OPCODE(id, name, pipe, traits, function) exec_##function##_avx2,
 #include "isa/opcodes.def"
 #undef OPCODE
-};
+                                  } };
 #endif
 
-static ExecFunction *const *choose_functions(bool portable G_GNUC_UNUSED)
+static const Build *choose_build(bool portable G_GNUC_UNUSED)
 {
 #ifdef HAVE_EXEC_AVX2
     /* Every processor with these has F16C and BMI1 too. */
     if (!portable && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2"))
-        return avx2_functions;
+        return &avx2_build;
 #endif
-    return portable_functions;
+    return &portable_build;
 }
 
-static BoundOp bind_op(const Op *op, ExecFunction *const *functions)
+static BoundOp bind_op(const Op *op, const Build *build, bool takes_shortcuts)
 {
     uint32_t traits = opcode_info[op->opcode].traits;
     /* Barriers, fences and waits are ordered too, but they end the burst themselves and read nothing timed. */
     bool touches_memory = traits & (TRAIT_READS_MEMORY | TRAIT_WRITES_MEMORY);
     bool timed = op->opcode == OP_CLOCK || (touches_memory && ((traits & TRAIT_ORDERED) || (op->flags & FLAG_STRONG)));
-    return (BoundOp){ .run = functions[op->opcode],
+    return (BoundOp){ .run = build->functions[op->opcode],
                       .op = op,
                       .checks = (traits & TRAIT_MEMBER_MASK) | (timed ? TRAIT_ORDERED : 0),
                       .guard_flip = op->guard.modifiers ? ALL_LANES : 0,
-                      .ptx_count = op->ptx_count + op->guarded_ptx_count,
-                      .guard = op->guard.index };
+                      .guard = op->guard.index,
+                      .shortcut = takes_shortcuts ? shortcut_for(op) : (Shortcut){ SHORTCUT_NONE } };
+}
+
+/* It cannot fault, and touches nothing but its operands. */
+static bool only_computes(const Op *op)
+{
+    const OpcodeInfo *info = &opcode_info[op->opcode];
+    return !(info->traits & ~(uint32_t)TRAIT_COMMUTES) && info->pipe <= PIPE_XU;
+}
+
+static void bind_code(Grid *grid)
+{
+    const Program *program = grid->setup.program;
+    const Build *build = choose_build(grid->setup.portable);
+    BoundOp *code = grid->code = g_aligned_alloc0(program->op_count + 1, sizeof(BoundOp), HOST_LINE_BYTES);
+    grid->run_burst = build->run_burst;
+    for (uint32_t i = program->op_count; i-- > 0;) {
+        code[i] = bind_op(&program->ops[i], build, !grid->setup.portable);
+        code[i].stretch_ops = only_computes(&program->ops[i]) ? code[i + 1].stretch_ops + 1 : 0;
+    }
+    for (uint32_t i = 0; i < program->op_count; i++)
+        code[i + 1].ptx_before = code[i].ptx_before + (uint32_t)(code[i].op->ptx_count + code[i].op->guarded_ptx_count);
 }
 
 static uint32_t launch_value(const Grid *grid, LaunchValue value)
@@ -146,10 +177,7 @@ Grid *grid_new(const GridSetup *setup)
     grid->blocks_per_cluster = setup->cluster[0] * setup->cluster[1] * setup->cluster[2];
     grid->shared_end = (uint32_t)grid_shared_bytes(program, setup->dynamic_shared_bytes);
 
-    ExecFunction *const *functions = choose_functions(setup->portable);
-    grid->code = g_new(BoundOp, program->op_count);
-    for (uint32_t i = 0; i < program->op_count; i++)
-        grid->code[i] = bind_op(&program->ops[i], functions);
+    bind_code(grid);
     grid->next_registers = list_next_registers(program);
 
     grid->constants = g_aligned_alloc(program->constant_count + 1, sizeof(Row), sizeof(Row));
@@ -161,7 +189,7 @@ Grid *grid_new(const GridSetup *setup)
 void grid_free(Grid *grid)
 {
     g_aligned_free(grid->constants);
-    g_free(grid->code);
+    g_aligned_free(grid->code);
     g_free(grid->next_registers);
     g_free(grid);
 }

@@ -5,6 +5,7 @@
 #include "isa/exec/exec.h"
 #include "isa/exec/global_memory.h"
 #include "isa/exec/heap.h"
+#include "isa/exec/shortcut.h"
 #include "isa/program.h"
 
 typedef struct {
@@ -26,7 +27,7 @@ typedef struct {
 
     uint32_t sms, warp_slots_per_sm, clock_mhz;
     TensorNumerics numerics;
-    bool portable;
+    bool portable; /* the plainest way: no AVX2, and no shortcuts */
     bool warn_bounds;
 } GridSetup;
 
@@ -34,15 +35,22 @@ typedef struct {
 typedef struct {
     ExecFunction *run;
     const Op *op;
-    uint32_t checks;     /* which of TRAIT_MEMBER_MASK and TRAIT_ORDERED the run loop must see to */
-    uint32_t guard_flip; /* ALL_LANES if the guard is negated */
-    int32_t ptx_count;   /* if any lane passes the guard */
+    uint32_t checks;      /* which of TRAIT_MEMBER_MASK and TRAIT_ORDERED the run loop must see to */
+    uint32_t guard_flip;  /* ALL_LANES if the guard is negated */
+    uint32_t ptx_before;  /* PTX instructions that all earlier ops stand for, if some lane passes each guard */
+    uint32_t stretch_ops; /* how many from this one on only compute */
     uint16_t guard;
+    Shortcut shortcut;
 } BoundOp;
+
+/* run_loop.c. Adds steps to the burst that the warp's core has begun. */
+typedef void RunLoop(Warp *warp);
+RunLoop run_burst_portable, run_burst_avx2;
 
 typedef struct {
     GridSetup setup;
-    BoundOp *code;
+    BoundOp *code; /* with one more at the end, for its `ptx_before` */
+    RunLoop *run_burst;
     uint64_t
         *next_registers; /* by op: those of the first 64 that it and the ops after it touch, for the host to fetch */
     Row *constants;      /* Program.constants, each in every lane */

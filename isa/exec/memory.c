@@ -1,41 +1,13 @@
-/* Loads, stores and atomics: moving bytes between registers and spans. */
+/* Loads, stores and atomics, as a core sees memory: through its store buffer and its journal. */
 #include "isa/exec/memory.h"
 
 #include "isa/exec/atomic.h"
+#include "isa/exec/gather.h"
 #include "isa/exec/one_span.h"
 
 static inline uint32_t access_words(const Op *op)
 {
     return (op->access_bytes + 3U) / 4;
-}
-
-/* A lane's value as it lies in memory, and back. */
-static inline void pack_lane(uint32_t *value, const Row *const *words, uint32_t count, uint32_t lane)
-{
-    for (uint32_t i = 0; i < count; i++)
-        value[i] = words[i]->u32[lane];
-}
-
-static inline void unpack_lane(Row *words, const uint8_t *memory, uint32_t bytes, uint32_t lane)
-{
-    if (bytes < sizeof(uint32_t)) {
-        words[0].u32[lane] = bytes == 1 ? memory[0] : memory[0] | (uint32_t)memory[1] << 8;
-        return;
-    }
-    for (size_t i = 0; i < MIN(bytes / 4, MAX_ACCESS_WORDS); i++)
-        memcpy(&words[i].u32[lane], memory + 4 * i, sizeof(uint32_t));
-}
-
-static inline void copy_value(uint8_t *memory, const uint32_t *value, uint32_t bytes)
-{
-    if (bytes == sizeof(uint32_t))
-        memcpy(memory, value, sizeof(uint32_t));
-    else if (bytes == sizeof(uint16_t))
-        memcpy(memory, value, sizeof(uint16_t));
-    else if (bytes == 1)
-        memcpy(memory, value, 1);
-    else
-        memcpy(memory, value, bytes);
 }
 
 static void extend_signs(const Op *op, Row *word)
@@ -44,100 +16,6 @@ static void extend_signs(const Op *op, Row *word)
     if (op->access_bytes < sizeof(uint32_t) && (op->type == TYPE_S8 || op->type == TYPE_S16))
         for (uint32_t i = 0; i < ROW_PARTS; i++)
             word->part[i] = (U32x8)((S32x8)(word->part[i] << unused_bits) >> unused_bits);
-}
-
-/* Four lanes of four words each become four words of four lanes each. */
-static inline void gather_quads(Row *words, const uint8_t *base, const Row *offsets)
-{
-    typedef uint32_t U32x4 __attribute__((vector_size(16)));
-    for (uint32_t lane = 0; lane < WARP_SIZE; lane += 4) {
-        U32x4 in[4];
-        for (uint32_t i = 0; i < 4; i++)
-            memcpy(&in[i], base + offsets->u32[lane + i], sizeof(U32x4));
-        U32x4 a = __builtin_shufflevector(in[0], in[1], 0, 4, 1, 5),
-              b = __builtin_shufflevector(in[0], in[1], 2, 6, 3, 7);
-        U32x4 c = __builtin_shufflevector(in[2], in[3], 0, 4, 1, 5),
-              d = __builtin_shufflevector(in[2], in[3], 2, 6, 3, 7);
-        U32x4 out[4] = { __builtin_shufflevector(a, c, 0, 1, 4, 5), __builtin_shufflevector(a, c, 2, 3, 6, 7),
-                         __builtin_shufflevector(b, d, 0, 1, 4, 5), __builtin_shufflevector(b, d, 2, 3, 6, 7) };
-        for (uint32_t i = 0; i < 4; i++)
-            memcpy(&words[i].u32[lane], &out[i], sizeof(U32x4));
-    }
-}
-
-/* For each part whose lanes read within eight words of its first lane's, as in a row of a tile or in a broadcast: which
- * of those. False unless all parts do. */
-static inline bool find_nearby_words(const Span *span, Row *indices)
-{
-    enum { REACH_BYTES = sizeof(U32x8) + (MAX_ACCESS_WORDS - 1) * sizeof(uint32_t) };
-    U32x8 any_bits = splat(0);
-    uint32_t furthest = 0;
-    FOR_PARTS (i) {
-        uint32_t first = span->offsets.u32[i * PART_LANES];
-        any_bits |= indices->part[i] = (span->offsets.part[i] - first) / sizeof(uint32_t);
-        furthest = MAX(furthest, first);
-    }
-    return is_zero(any_bits & ~(PART_LANES - 1U)) && (uint64_t)furthest + REACH_BYTES <= span->readable_bytes;
-}
-
-static inline void gather_nearby(Row *words, const Span *span, const Row *indices, uint32_t word)
-{
-    FOR_PARTS (i) {
-        U32x8 nearby;
-        memcpy(&nearby, span->base + span->offsets.u32[i * PART_LANES] + word * sizeof(uint32_t), sizeof nearby);
-        words->part[i] = pick_words(nearby, indices->part[i]);
-    }
-}
-
-static G_GNUC_NO_INLINE void gather_lanes(Row *words, const uint8_t *base, const Row *offsets, uint32_t word_stride,
-                                          uint32_t bytes)
-{
-    if (bytes == 4 * sizeof(uint32_t) && word_stride == sizeof(uint32_t)) {
-        gather_quads(words, base, offsets);
-    } else if (bytes < sizeof(uint32_t)) {
-        FOR_LANES (lane)
-            unpack_lane(words, base + offsets->u32[lane], bytes, lane);
-    } else {
-        for (size_t i = 0; i < bytes / 4; i++)
-            FOR_LANES (lane)
-                memcpy(&words[i].u32[lane], base + i * word_stride + offsets->u32[lane], sizeof(uint32_t));
-    }
-}
-
-SPECIALISED void gather(Row *words, const Span *span, uint32_t bytes)
-{
-    Row indices;
-    if (bytes == sizeof(uint32_t) && span->contiguous) {
-        if (span->allocation) /* what the next warps are likely to read */
-            for (uint32_t line = 0; line < 2; line++)
-                __builtin_prefetch(span->base + 2 * sizeof(Row) + line * HOST_LINE_BYTES);
-        FOR_PARTS (i)
-            memcpy(&words->part[i], span->base + i * sizeof(U32x8), sizeof(U32x8));
-    } else if (bytes >= sizeof(uint32_t) && find_nearby_words(span, &indices)) {
-        for (uint32_t i = 0; i < bytes / 4; i++)
-            gather_nearby(&words[i], span, &indices, i);
-    } else {
-        Row gathered[MAX_ACCESS_WORDS], offsets = span->offsets; /* so that the other branches need no memory */
-        gather_lanes(gathered, span->base, &offsets, span->word_stride, bytes);
-        for (uint32_t i = 0; i < (bytes + 3) / 4; i++)
-            words[i] = gathered[i];
-    }
-}
-
-static void scatter(const Span *span, const Row *const *words, uint32_t bytes)
-{
-    if (bytes == sizeof(uint32_t) && span->contiguous) {
-        memcpy(span->base, words[0], sizeof(Row));
-    } else if (bytes < sizeof(uint32_t)) {
-        FOR_ACTIVE_LANES (lane, span->mask)
-            copy_value(span->base + span->offsets.u32[lane], &words[0]->u32[lane], bytes);
-    } else {
-        for (size_t i = 0; i < bytes / 4; i++) {
-            uint8_t *base = span->base + i * span->word_stride;
-            FOR_ACTIVE_LANES (lane, span->mask)
-                memcpy(base + span->offsets.u32[lane], &words[i]->u32[lane], sizeof(uint32_t));
-        }
-    }
 }
 
 static inline bool may_be_buffered(const Core *core, const Span *span)
@@ -267,7 +145,7 @@ static void defer(Lanes *lanes, const Span *span, uint32_t mask, uint32_t bytes,
 
 uint32_t span_read(const Core *core, const Span *span, uint32_t bytes, Row *words)
 {
-    gather(words, span, bytes);
+    gather((Row *const[]){ words, words + 1, words + 2, words + 3 }, span, bytes);
     return may_be_buffered(core, span) ? search_buffer(core, span, bytes, words) : 0;
 }
 
@@ -308,48 +186,54 @@ static G_GNUC_NO_INLINE void load_any(const Op *op, Lanes *lanes)
         load_spans(op, lanes);
 }
 
-/* The commonest loads: so many whole words for every lane, each into a register. */
+/* So many whole words for every lane go straight into their registers. */
+SPECIALISED void load_whole_span(const Op *op, Lanes *lanes, const Span *span, uint32_t count)
+{
+    if (may_be_buffered(lanes->warp->core, span)) {
+        Span copy = *span; /* so that the other branch can keep the span in the host's registers */
+        load_span(op, lanes, &copy);
+        return;
+    }
+    Row unused, *words[MAX_ACCESS_WORDS];
+    for (uint32_t i = 0; i < count; i++)
+        words[i] = op->dst[i].file == FILE_REGISTER ? &lanes->files[FILE_REGISTER][op->dst[i].index] : &unused;
+    gather(words, span, count * sizeof(uint32_t));
+}
+
 SPECIALISED void load_words(const Op *op, Lanes *lanes, Space space, uint32_t count)
 {
+    const AccessForm form = { space, ACCESS_READ, count * sizeof(uint32_t), ALL_LANES };
     Span span;
-    Row words[MAX_ACCESS_WORDS];
-    if (!find_one_span(op, lanes, (AccessForm){ space, ACCESS_READ, count * sizeof(uint32_t), ALL_LANES }, &span)) {
+    if (find_even_span(op, lanes, form, &span))
+        load_whole_span(op, lanes, &span, count);
+    else if (find_uneven_span(op, lanes, form, &span))
+        load_whole_span(op, lanes, &span, count);
+    else
         load_spans(op, lanes);
-    } else if (may_be_buffered(lanes->warp->core, &span)) {
-        Span copy = span; /* so that the other branch can keep the span in the host's registers */
-        load_span(op, lanes, &copy);
-    } else {
-        gather(words, &span, count * sizeof(uint32_t));
-        for (uint32_t i = 0; i < count; i++)
-            if (op->dst[i].file == FILE_REGISTER)
-                row_merge(&lanes->files[FILE_REGISTER][op->dst[i].index], &words[i], ALL_LANES);
+}
+
+/* The commonest loads. Each is apart, so that it has only the stack frame that it needs. */
+#define LOAD_WORDS(name, space, count)                                                                                 \
+    static G_GNUC_NO_INLINE void name(const Op *op, Lanes *lanes)                                                      \
+    {                                                                                                                  \
+        load_words(op, lanes, space, count);                                                                           \
     }
-}
-
-static G_GNUC_NO_INLINE void load_shared_word(const Op *op, Lanes *lanes)
-{
-    load_words(op, lanes, SPACE_SHARED, 1);
-}
-
-static G_GNUC_NO_INLINE void load_shared_quad(const Op *op, Lanes *lanes)
-{
-    load_words(op, lanes, SPACE_SHARED, 4);
-}
-
-static G_GNUC_NO_INLINE void load_global_word(const Op *op, Lanes *lanes)
-{
-    load_words(op, lanes, SPACE_GLOBAL, 1);
-}
+LOAD_WORDS(load_shared_word, SPACE_SHARED, 1)
+LOAD_WORDS(load_shared_pair, SPACE_SHARED, 2)
+LOAD_WORDS(load_shared_quad, SPACE_SHARED, 4)
+LOAD_WORDS(load_global_word, SPACE_GLOBAL, 1)
+LOAD_WORDS(load_global_pair, SPACE_GLOBAL, 2)
+LOAD_WORDS(load_global_quad, SPACE_GLOBAL, 4)
 
 EXEC(load)
 {
-    bool is_whole = lanes->mask == ALL_LANES && op->access_bytes == op->dst_count * sizeof(uint32_t);
-    if (is_whole && op->space == SPACE_SHARED && op->dst_count == 1)
-        load_shared_word(op, lanes);
-    else if (is_whole && op->space == SPACE_SHARED && op->dst_count == 4)
-        load_shared_quad(op, lanes);
-    else if (is_whole && op->space == SPACE_GLOBAL && op->dst_count == 1 && !(op->flags & FLAG_MULTIMEM))
-        load_global_word(op, lanes);
+    static ExecFunction *const by_form[][MAX_ACCESS_WORDS + 1] = {
+        [SPACE_SHARED] = { [1] = load_shared_word, [2] = load_shared_pair, [4] = load_shared_quad },
+        [SPACE_GLOBAL] = { [1] = load_global_word, [2] = load_global_pair, [4] = load_global_quad },
+    };
+    if (lanes->mask == ALL_LANES && op->access_bytes == op->dst_count * sizeof(uint32_t) &&
+        (op->space == SPACE_SHARED || op->space == SPACE_GLOBAL) && !(op->flags & FLAG_MULTIMEM))
+        by_form[op->space][op->dst_count](op, lanes);
     else
         load_any(op, lanes);
 }
@@ -381,15 +265,9 @@ static void buffer_span(Core *core, const Span *span, const Row *const *words, u
     }
 }
 
-void span_write(Lanes *lanes, Span *span, const Row *const *words, uint32_t bytes)
+static G_GNUC_NO_INLINE void write_through_buffer(Lanes *lanes, Span *span, const Row *const *words, uint32_t bytes)
 {
     Core *core = lanes->warp->core;
-    lanes->warp->stores++;
-    core->changes++;
-    if (!span->allocation || core->immediate) {
-        scatter(span, words, bytes);
-        return;
-    }
     uint32_t journalled = may_be_buffered(core, span) ? search_buffer(core, span, bytes, NULL) : 0;
     if (journalled) {
         defer(lanes, span, journalled, bytes, apply_store, words, (bytes + 3) / 4);
@@ -397,6 +275,22 @@ void span_write(Lanes *lanes, Span *span, const Row *const *words, uint32_t byte
         span->contiguous = false;
     }
     buffer_span(core, span, words, bytes);
+}
+
+SPECIALISED void write_span(Lanes *lanes, Span *span, const Row *const *words, uint32_t bytes)
+{
+    Core *core = lanes->warp->core;
+    lanes->warp->stores++;
+    core->changes++;
+    if (!span->allocation || core->immediate)
+        scatter(span, words, bytes);
+    else
+        write_through_buffer(lanes, span, words, bytes);
+}
+
+void span_write(Lanes *lanes, Span *span, const Row *const *words, uint32_t bytes)
+{
+    write_span(lanes, span, words, bytes);
 }
 
 /* The sources that follow the address; the last fills the rest of the room. Returns how many there are. */
@@ -408,7 +302,18 @@ static inline uint32_t read_data(const Op *op, const Lanes *lanes, const Row **w
     return op->src_count - first;
 }
 
-EXEC(store)
+/* The commonest store: a word from every lane, each just after the one before. False if it has done nothing. */
+SPECIALISED bool store_row(const Op *op, Lanes *lanes, Space space)
+{
+    Span span;
+    if (!find_even_span(op, lanes, (AccessForm){ space, ACCESS_WRITE, sizeof(uint32_t), ALL_LANES }, &span))
+        return false;
+    const Row *word = source_row(lanes, op->src[address_words(space)]);
+    write_span(lanes, &span, &word, sizeof(uint32_t));
+    return true;
+}
+
+static G_GNUC_NO_INLINE void store_any(const Op *op, Lanes *lanes)
 {
     const Row *words[MAX_ACCESS_WORDS];
     read_data(op, lanes, words, G_N_ELEMENTS(words));
@@ -426,6 +331,14 @@ EXEC(store)
         else
             span_write(lanes, &span, words, op->access_bytes);
     }
+}
+
+EXEC(store)
+{
+    bool is_row = lanes->mask == ALL_LANES && op->access_bytes == sizeof(uint32_t) && !(op->flags & FLAG_MULTIMEM);
+    if (!(is_row && op->space == SPACE_SHARED && store_row(op, lanes, SPACE_SHARED)) &&
+        !(is_row && op->space == SPACE_GLOBAL && store_row(op, lanes, SPACE_GLOBAL)))
+        store_any(op, lanes);
 }
 
 EXEC(atomic)

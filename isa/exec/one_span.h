@@ -47,17 +47,20 @@ SPECIALISED bool read_addresses(const Op *op, const Lanes *lanes, AccessForm for
     return is_zero(others);
 }
 
-/* As spans_begin() and spans_next() for a load or a store. If it returns false, it has done nothing. */
-SPECIALISED bool find_one_span(const Op *op, Lanes *lanes, AccessForm form, Span *span)
+/* Where the addresses with one high word are expected. */
+typedef struct {
+    Region region; /* but `base` is that of `first` */
+    const Allocation *allocation;
+    Space space;
+    uint32_t high;
+} Place;
+
+/* False if there is no such place with room for one lane's bytes. */
+SPECIALISED bool find_place(const Warp *warp, AccessForm form, uint32_t high, Place *place)
 {
-    Warp *warp = lanes->warp;
-    Row low;
-    uint32_t high = 0, bytes = form.bytes;
-    if (!read_addresses(op, lanes, form, &low, &high))
-        return false;
     Space space = form.space == SPACE_GENERIC ? window_space(high) : form.space;
     const Allocation *allocation = space == SPACE_GLOBAL ? *recent_allocation(warp) : NULL;
-    Region region; /* but `base` is that of `first` */
+    Region region;
     if (allocation) {
         region = allocation_region(allocation, high);
     } else if (space == SPACE_SHARED || (form.kind == ACCESS_READ && space == SPACE_CONSTANT)) {
@@ -68,35 +71,83 @@ SPECIALISED bool find_one_span(const Op *op, Lanes *lanes, AccessForm form, Span
     } else {
         return false;
     }
+    *place = (Place){ region, allocation, space, high };
+    return region.end - region.first >= form.bytes;
+}
 
-    uint32_t room = region.end - region.first, first = low.u32[0];
-    U32x8 furthest = splat(0), any_bits = splat(0), departure = splat(0);
-    FOR_PARTS (i) {
-        furthest = greater_of(furthest, low.part[i] - region.first);
-        any_bits |= low.part[i];
-        departure |= low.part[i] ^ (first + ((U32x8){ 0, 1, 2, 3, 4, 5, 6, 7 } + i * PART_LANES) * bytes);
+/* The span has its offsets from `origin`, and knows how they lie. */
+SPECIALISED void open_span(Warp *warp, AccessForm form, const Place *place, uint32_t origin, Span *span)
+{
+    Access *access = access_open(warp, form.mask, place->space, form.kind, form.bytes, span->contiguous);
+    if (!warp->core->immediate) { /* only timing reads the addresses */
+        FOR_PARTS (i)
+            access->low.part[i] = span->offsets.part[i] + origin;
+        if (place->allocation)
+            row_fill(&access->high, place->high);
     }
-    if (room < bytes ||
-        !is_zero((any_bits & (bytes - 1)) | (greater_of(furthest, splat(room - bytes)) ^ (room - bytes))))
-        return false;
-
-    bool contiguous = is_zero(departure) && form.mask == ALL_LANES && first <= UINT32_MAX - WARP_SIZE * bytes;
-    Access *access = access_open(warp, form.mask, space, form.kind, bytes, contiguous);
-    uint32_t origin = contiguous ? first : region.first;
-    FOR_PARTS (i) {
-        access->low.part[i] = low.part[i];
-        span->offsets.part[i] = low.part[i] - origin;
-    }
-    if (allocation)
-        row_fill(&access->high, high);
-    span->base = region.base + (origin - region.first);
-    span->readable_bytes = region.end - origin;
+    span->base = place->region.base + (origin - place->region.first);
+    span->readable_bytes = place->region.end - origin;
     span->word_stride = sizeof(uint32_t);
     span->mask = form.mask;
-    span->contiguous = contiguous;
-    span->allocation = allocation;
-    span->address = (uint64_t)high << 32 | origin;
+    span->allocation = place->allocation;
+    span->address = (uint64_t)place->high << 32 | origin;
+}
+
+/* These three are as spans_begin() and spans_next() for a load or a store, or return false and do nothing.
+ *
+ * The first is for a whole warp whose lanes are all at one address, or each just after the one before. Then one lane's
+ * address stands for all in the checks. */
+SPECIALISED bool find_even_span(const Op *op, Lanes *lanes, AccessForm form, Span *span)
+{
+    const Row *lows = source_row(lanes, op->src[0]), *highs = source_row(lanes, op->src[address_words(form.space) - 1]);
+    uint32_t first = lows->u32[0], stride = lows->u32[1] - first;
+    if (stride && stride != form.bytes)
+        return false;
+    U32x8 departure = splat(0);
+    FOR_PARTS (i) {
+        span->offsets.part[i] = ((U32x8){ 0, 1, 2, 3, 4, 5, 6, 7 } + i * PART_LANES) * form.bytes & truth_of(stride);
+        departure |= (lows->part[i] - first) ^ span->offsets.part[i];
+        if (address_words(form.space) == 2)
+            departure |= highs->part[i] ^ highs->u32[0];
+    }
+    if (!is_zero(departure) || lows->u32[WARP_SIZE - 1] < first)
+        return false;
+
+    uint64_t address = ((uint64_t)highs->u32[0] << 32 | first) + (uint64_t)(int64_t)op->immediate;
+    uint32_t low = (uint32_t)address, high = address_words(form.space) == 2 ? (uint32_t)(address >> 32) : 0;
+    Place place;
+    if (!find_place(lanes->warp, form, high, &place) || (low & (form.bytes - 1)) || low < place.region.first ||
+        (uint64_t)low + (WARP_SIZE - 1) * stride + form.bytes > place.region.end)
+        return false;
+    span->uniform = !stride;
+    span->contiguous = stride;
+    open_span(lanes->warp, form, &place, low, span);
     return true;
+}
+
+SPECIALISED bool find_uneven_span(const Op *op, Lanes *lanes, AccessForm form, Span *span)
+{
+    Row low;
+    uint32_t high = 0;
+    Place place;
+    if (!read_addresses(op, lanes, form, &low, &high) || !find_place(lanes->warp, form, high, &place))
+        return false;
+    U32x8 last = splat(place.region.end - place.region.first - form.bytes), furthest = last, any_bits = splat(0);
+    FOR_PARTS (i) {
+        span->offsets.part[i] = low.part[i] - place.region.first;
+        furthest = greater_of(furthest, span->offsets.part[i]);
+        any_bits |= low.part[i];
+    }
+    if (!is_zero((any_bits & (form.bytes - 1)) | (furthest ^ last)))
+        return false;
+    span->uniform = span->contiguous = false;
+    open_span(lanes->warp, form, &place, place.region.first, span);
+    return true;
+}
+
+SPECIALISED bool find_one_span(const Op *op, Lanes *lanes, AccessForm form, Span *span)
+{
+    return (form.mask == ALL_LANES && find_even_span(op, lanes, form, span)) || find_uneven_span(op, lanes, form, span);
 }
 
 #endif

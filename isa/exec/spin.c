@@ -1,23 +1,30 @@
 /* Finding loops that only wait. Such a loop must let the warp's other lanes run, since one of them may hold the lock;
  * and when every warp is in one or blocked, the kernel is deadlocked. */
 #include "isa/exec/state.h"
+#include "isa/vectorised.h"
 
 enum {
     QUIET_LOOPS = 1021, /* between looks at a loop that polls nothing; prime, to land on each loop of a nest in turn */
     PATIENT_LOOPS = 64, /* a polling loop yields after this many even if it counts as it waits */
 };
 
-static uint64_t hash_state(const Warp *warp, uint32_t lanes)
+/* Each lane's words are mixed one to one, so a change in a single register is never missed. */
+VECTORISED static uint64_t hash_state(const Warp *warp, uint32_t lanes)
 {
     const Program *program = warp->grid->setup.program;
     const Row *registers = warp->lanes.files[FILE_REGISTER];
-    uint64_t hash = lanes;
+    Row sums = { 0 };
     for (uint32_t i = 0; i < program->register_count; i++) {
-        uint64_t sum = 0;
-        FOR_LANES (lane)
-            sum += (uint64_t)registers[i].u32[lane] * (0x9E3779B1U * (2 * lane + 1));
-        hash = (hash ^ sum ^ (hash >> 29)) * UINT64_C(0xBF58476D1CE4E5B9);
+#pragma GCC unroll 4
+        for (uint32_t part = 0; part < ROW_PARTS; part++) {
+            U32x8 mixed = (sums.part[part] ^ registers[i].part[part]) * 0x9E3779B1U;
+            sums.part[part] = mixed ^ mixed >> 15;
+        }
     }
+    uint64_t hash = lanes, pairs[WARP_SIZE / 2];
+    memcpy(pairs, &sums, sizeof pairs);
+    for (uint32_t i = 0; i < G_N_ELEMENTS(pairs); i++)
+        hash = (hash ^ pairs[i] ^ (hash >> 29)) * UINT64_C(0xBF58476D1CE4E5B9);
     for (uint32_t i = 0; i < program->predicate_count; i++)
         hash = (hash ^ warp->lanes.predicates[i] ^ (hash >> 29)) * UINT64_C(0xBF58476D1CE4E5B9);
     return hash;

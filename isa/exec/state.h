@@ -91,6 +91,7 @@ struct Block {
     uint32_t id[3];
     uint32_t rank; /* in its cluster */
     uint32_t live_warps;
+    uint32_t open_barriers;                                /* a bit for each at which some warp has arrived */
     Barrier barriers[BARRIERS_PER_BLOCK + MAX_WARPGROUPS]; /* the latter for wgmma.commit_group */
     Warp *warps;
     uint32_t suspended_warps, woken_warps;

@@ -1,102 +1,5 @@
-/* The run loop: a warp executes ops, and leaves a step for each. */
+/* A warp's bursts, and what it asks for between them. */
 #include "isa/exec/state.h"
-
-static bool names_pending(const Warp *warp, const Operand *operands, uint32_t count)
-{
-    for (uint32_t i = 0; i < count; i++)
-        if (operands[i].file == FILE_REGISTER && warp_awaits_register(warp, operands[i].index))
-            return true;
-    return false;
-}
-
-static bool awaits_journal(const Warp *warp, const Op *op)
-{
-    return warp->pending_count > MAX_PENDING_REGISTERS - MAX_ACCESS_WORDS ||
-           names_pending(warp, op->src, op->src_count) || names_pending(warp, op->dst, op->dst_count);
-}
-
-typedef enum { OP_RUNS, OP_WAS_SEEN_TO, BURST_IS_OVER } Verdict;
-
-/* The rare cases, out of the run loop's way. */
-static G_GNUC_NO_INLINE Verdict check_op(Warp *warp, const Op *op, uint32_t checks)
-{
-    Core *core = warp->core;
-    if (warp->pending_count && awaits_journal(warp, op))
-        return BURST_IS_OVER;
-    if (!guard_lanes(warp, op, warp->active))
-        return OP_RUNS;
-    if ((checks & TRAIT_MEMBER_MASK) && warp->active != warp->alive && !members_gather(warp, op))
-        return OP_WAS_SEEN_TO;
-    if (checks & TRAIT_ORDERED) {
-        core->burst->steps[core->burst->step_count++] = (Step){ warp->pc, STEP_UNEXECUTED, warp->active };
-        core->ptx_instructions += op->ptx_count + op->guarded_ptx_count;
-        return BURST_IS_OVER;
-    }
-    return OP_RUNS;
-}
-
-/* After an op that may have changed which lanes run. False if the burst is over. */
-static bool look_up(Warp *warp)
-{
-    const Burst *burst = warp->core->burst;
-    paths_schedule(warp);
-    if (burst->step_count) {
-        Step *last = &burst->steps[burst->step_count - 1];
-        if (warp->active && warp->pc != last->op + 1U)
-            last->flags |= STEP_JUMPED;
-    }
-    return warp->active && !warp->core->burst_ends;
-}
-
-/* An assignment would write the fields one by one, and read the old ones first. */
-static inline void step_write(Step *to, Step step)
-{
-    uint64_t bits;
-    memcpy(&bits, &step, sizeof bits);
-    __asm__("" : "+r"(bits));
-    memcpy(to, &bits, sizeof bits);
-}
-
-static inline void run_op(Warp *warp, Burst *burst, const BoundOp *bound, uint32_t pc, uint64_t *ptx_instructions)
-{
-    uint32_t active = warp->active, mask = active & (warp->lanes.predicates[bound->guard] ^ bound->guard_flip);
-    Step *step = &burst->steps[burst->step_count];
-    warp->pc = pc + 1;
-    if (G_LIKELY(mask)) {
-        step_write(step, (Step){ pc, 0, active });
-        *ptx_instructions += (uint64_t)bound->ptx_count;
-        warp->lanes.mask = mask;
-        bound->run(bound->op, &warp->lanes);
-    } else {
-        step_write(step, (Step){ pc, STEP_SKIPPED, active });
-        *ptx_instructions += bound->op->ptx_count;
-    }
-    burst->step_count++;
-}
-
-static G_GNUC_NO_INLINE void run_burst(Warp *warp, Burst *burst)
-{
-    Core *core = warp->core;
-    const BoundOp *code = warp->grid->code;
-    uint64_t ptx_instructions = 0;
-
-    /* Paths that meet at different ops leave a step each. */
-    while (burst->step_count < BURST_STEPS - WARP_SIZE) {
-        const BoundOp *bound = &code[warp->pc];
-        core->op = bound->op;
-        if (G_UNLIKELY(bound->checks | warp->pending_count)) {
-            Verdict verdict = check_op(warp, bound->op, bound->checks);
-            if (verdict == BURST_IS_OVER || (verdict == OP_WAS_SEEN_TO && !look_up(warp)))
-                break;
-            if (verdict == OP_WAS_SEEN_TO)
-                continue;
-        }
-        run_op(warp, burst, bound, warp->pc, &ptx_instructions);
-        if (G_UNLIKELY(warp->pc >= warp->limit) && !look_up(warp))
-            break;
-    }
-    core->ptx_instructions += ptx_instructions;
-}
 
 static void begin_burst(Warp *warp, Burst *burst, uint64_t now_cycle)
 {
@@ -153,7 +56,7 @@ WarpState warp_run_ahead(Warp *warp, Burst *burst, uint64_t now_cycle)
         else if (!warp->core->immediate)
             expect_registers(warp);
         warp->has_run = true;
-        run_burst(warp, burst);
+        warp->grid->run_burst(warp);
         if (!warp->alive && !warp->pending_count)
             give_back_registers(warp);
         if (burst->step_count)

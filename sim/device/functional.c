@@ -1,6 +1,7 @@
 /* The blocks of a launch that are not timed. A block, or a cluster of them, runs until it ends; only when it cannot is
  * another started beside it, up to as many as the GPU would hold, so that blocks which wait for each other behave as
  * they do there. */
+#include "isa/vectorised.h"
 #include "sim/device/estimate.h"
 #include "sim/memory/address_map.h"
 
@@ -14,6 +15,9 @@ typedef struct {
     uint32_t live_warps, waiting_warps; /* by index */
 } Resident;
 
+/* How many more steps an op has had than the op before it, and how many more lanes in them. */
+typedef uint64_t Rise __attribute__((vector_size(2 * sizeof(uint64_t)), aligned(sizeof(uint64_t))));
+
 struct Functional {
     Run *run;
     System *system;
@@ -21,25 +25,40 @@ struct Functional {
     GArray *residents; /* Resident, cluster by cluster; a cluster without live warps is free */
     uint64_t clusters, clusters_to_run, clusters_started, clusters_done;
     uint64_t steps_done;
-    uint64_t *whole_steps; /* by op: those with all lanes, which join its counters at the end */
+    Rise *rises; /* by op; they join its counters at the end */
     Burst burst;
     Step steps[BURST_STEPS];
 };
 
-/* Returns the flags of the last step. */
-static uint32_t count_steps(Functional *self)
+/* The first step after this one that is not of the next op in the same lanes, or that diverged. */
+static inline const Step *end_of_series(const Step *first, const Step *end)
 {
-    uint64_t *whole_steps = self->whole_steps;
+    const uint64_t compared = ~step_bits((Step){ .flags = (uint8_t)~STEP_DIVERGED });
+    const Step *step = first + 1;
+    StepQuad expected = step_quad_from((Step){ first->op + 1U, 0, first->mask }), found;
+    for (; step + QUAD_STEPS <= end; step += QUAD_STEPS, expected += step_bits((Step){ .op = QUAD_STEPS })) {
+        memcpy(&found, step, sizeof found);
+        found = (found & compared) ^ expected;
+        found |= __builtin_shufflevector(found, found, 2, 3, 2, 3);
+        if (found[0] | found[1])
+            break;
+    }
+    for (uint64_t bits = expected[0]; step < end && (step_bits(*step) & compared) == bits; step++)
+        bits += step_bits((Step){ .op = 1 });
+    return step;
+}
+
+/* Returns the flags of the last step. */
+VECTORISED static uint32_t count_steps(Functional *self)
+{
     const Step *end = self->steps + self->burst.step_count;
-    for (const Step *step = self->steps; step < end; step++) {
-        if (G_LIKELY(step->mask == ALL_LANES && !(step->flags & STEP_DIVERGED))) {
-            whole_steps[step->op]++;
-            continue;
-        }
-        OpCounters *counters = &self->run->report.result.ops[step->op].counters;
-        counters->executed++;
-        counters->thread_executed += step_lanes(step);
-        counters->divergent += (step->flags & STEP_DIVERGED) != 0;
+    for (const Step *first = self->steps, *next; first < end; first = next) {
+        next = end_of_series(first, end);
+        Rise rise = { 1, (uint64_t)__builtin_popcount(first->mask) };
+        self->rises[first->op] += rise;
+        self->rises[first->op + (next - first)] -= rise;
+        if (first->flags & STEP_DIVERGED)
+            self->run->report.result.ops[first->op].counters.divergent++;
     }
     self->system->functional_clock += self->burst.step_count;
     self->steps_done += self->burst.step_count;
@@ -205,7 +224,7 @@ Functional *functional_new(Run *run)
     self->core = core_new(0, true);
     self->residents = g_array_new(false, false, sizeof(Resident));
     self->burst.steps = self->steps;
-    self->whole_steps = g_new0(uint64_t, run->grid->setup.program->op_count);
+    self->rises = g_new0(Rise, run->grid->setup.program->op_count + 1);
     g_ptr_array_add(run->cores, self->core);
     const Split *split = &run->split;
     self->clusters = (run->grid->blocks - split->timed_count) / run->grid->blocks_per_cluster;
@@ -218,11 +237,13 @@ Functional *functional_new(Run *run)
 void functional_free(Functional *functional)
 {
     LaunchResult *result = &functional->run->report.result;
+    Rise counts = { 0 };
     for (uint32_t i = 0; i < functional->run->grid->setup.program->op_count; i++) {
-        result->ops[i].counters.executed += functional->whole_steps[i];
-        result->ops[i].counters.thread_executed += functional->whole_steps[i] * WARP_SIZE;
+        counts += functional->rises[i];
+        result->ops[i].counters.executed += counts[0];
+        result->ops[i].counters.thread_executed += counts[1];
     }
-    g_free(functional->whole_steps);
+    g_free(functional->rises);
     result->counters.warp_instructions = core_ptx_instructions(functional->core);
     if (functional->run->split.stride > 1 && result->status == LAUNCH_OK)
         result_add_instructions(result, result, (double)functional->clusters / (double)functional->clusters_done - 1);
