@@ -58,6 +58,7 @@ typedef struct {
     uint8_t kind;          /* AccessKind */
     uint8_t bytes;         /* for each lane */
     bool contiguous;       /* all 32 lanes, each just after the one before */
+    bool uniform;          /* all 32 lanes are known to have one address */
     uint8_t texture_pairs; /* the texture unit is busy as long as with so many pairs of lanes; 0 if it has no part */
 } Access;
 

@@ -52,7 +52,7 @@ static inline Summary summarise(const Row *low, uint32_t bytes)
 
 static Access *note_access(Lanes *lanes, const Row *low, uint32_t mask, Space space, AccessKind kind, uint32_t bytes)
 {
-    Access *access = access_open(lanes->warp, mask, space, kind, bytes, false);
+    Access *access = access_open(lanes->warp, mask, space, kind, bytes);
     spread(&access->low, low, mask);
     return access;
 }

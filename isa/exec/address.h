@@ -47,8 +47,7 @@ Access *note_global_read(Lanes *lanes, const Row *low, const Row *high, uint32_t
 void note_turns(Lanes *lanes, const Row *turns);
 
 /* Tells the timing model of an access. The caller fills in its addresses. */
-static inline Access *access_open(Warp *warp, uint32_t mask, Space space, AccessKind kind, uint32_t bytes,
-                                  bool contiguous)
+static inline Access *access_open(Warp *warp, uint32_t mask, Space space, AccessKind kind, uint32_t bytes)
 {
     enum { MOST_ACCESSES_OF_ONE_OP = 16 }; /* a fetch between two levels of a 3D texture */
     Burst *burst = warp->core->burst;
@@ -60,7 +59,7 @@ static inline Access *access_open(Warp *warp, uint32_t mask, Space space, Access
     access->space = (uint8_t)space;
     access->kind = (uint8_t)kind;
     access->bytes = (uint8_t)bytes;
-    access->contiguous = contiguous;
+    access->contiguous = access->uniform = false;
     access->texture_pairs = 0;
     if (count >= BURST_ACCESSES - MOST_ACCESSES_OF_ONE_OP)
         end_burst(warp);

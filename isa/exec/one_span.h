@@ -78,8 +78,10 @@ SPECIALISED bool find_place(const Warp *warp, AccessForm form, uint32_t high, Pl
 /* The span has its offsets from `origin`, and knows how they lie. */
 SPECIALISED void open_span(Warp *warp, AccessForm form, const Place *place, uint32_t origin, Span *span)
 {
-    Access *access = access_open(warp, form.mask, place->space, form.kind, form.bytes, span->contiguous);
+    Access *access = access_open(warp, form.mask, place->space, form.kind, form.bytes);
     if (!warp->core->immediate) { /* only timing reads the addresses */
+        access->contiguous = span->contiguous;
+        access->uniform = span->uniform;
         FOR_PARTS (i)
             access->low.part[i] = span->offsets.part[i] + origin;
         if (place->allocation)

@@ -32,6 +32,14 @@ static inline WordMask words_of(const Access *access, uint32_t lane)
     return ((1U << ((access->bytes + 3) / 4)) - 1) << (access->low.u32[lane] / 4 % LINE_WORDS);
 }
 
+static inline bool has_one_low_word(const Access *access)
+{
+    uint32_t differences = 0;
+    FOR_LANES (lane)
+        differences |= access->low.u32[lane] ^ access->low.u32[0];
+    return !differences;
+}
+
 static uint32_t coalesce_contiguous(const Access *access, LineAccess *lines)
 {
     int32_t first = (int32_t)(access->low.u32[0] % LINE_BYTES / 4);
@@ -49,6 +57,10 @@ VECTORISED uint32_t coalesce_global(const Access *access, LineAccess *lines)
     enum { FEW_RUNS = 6 };
     if (access->contiguous)
         return coalesce_contiguous(access, lines);
+    if (access->uniform) {
+        lines[0] = (LineAccess){ .line = line_of(access, 0), .words = words_of(access, 0) };
+        return 1;
+    }
     Line padded[1 + WARP_SIZE], *line_numbers = padded + 1;
     Row lane_words;
     padded[0] = UINT32_MAX;
@@ -75,8 +87,13 @@ VECTORISED uint32_t coalesce_global(const Access *access, LineAccess *lines)
     return set.count;
 }
 
-uint32_t coalesce_local(const Access *access, uint32_t word, Line first_line, LineAccess *lines)
+VECTORISED uint32_t coalesce_local(const Access *access, uint32_t word, Line first_line, LineAccess *lines)
 {
+    if (has_one_low_word(access)) {
+        lines[0] =
+            (LineAccess){ .line = (first_line + access->low.u32[0] / 4 + word) & LINE_MASK, .words = access->mask };
+        return 1;
+    }
     LineSet set = { .lines = lines };
     FOR_ACTIVE_LANES (lane, access->mask)
         lines[find_or_add(&set, (first_line + access->low.u32[lane] / 4 + word) & LINE_MASK)].words |= 1U << lane;

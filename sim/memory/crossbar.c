@@ -6,6 +6,7 @@
 
 /* A packet that is not due yet waits with those of its window, so that a backlog is not sorted again and again. */
 enum { WINDOWS_AHEAD = 32 };
+enum { LOOKAHEAD_PACKETS = 16 }; /* that the host is asked to fetch */
 
 typedef struct {
     PacketList later[WINDOWS_AHEAD]; /* a ring; the furthest also has all that are due after it */
@@ -149,8 +150,12 @@ void crossbar_collect(Crossbar *crossbar, uint32_t thread, uint64_t start_cycle,
         list->count = 0;
     }
     Packet *sorted = inbox->sorted.packets;
-    for (uint32_t i = 0; i < due; i++)
-        sorted[ends[by_cycle[i]->receiver - first_receiver]++] = *by_cycle[i];
+    for (uint32_t i = 0; i < due; i++) {
+        __builtin_prefetch(by_cycle[MIN(i + LOOKAHEAD_PACKETS, due - 1)]);
+        Packet *place = &sorted[ends[by_cycle[i]->receiver - first_receiver]++];
+        __builtin_prefetch((char *)place + HOST_LINE_BYTES, true);
+        *place = *by_cycle[i];
+    }
 }
 
 const Packet *crossbar_packets(const Crossbar *crossbar, uint32_t receiver, uint32_t *count)

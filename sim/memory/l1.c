@@ -107,6 +107,15 @@ bool l1_has_room(L1 *l1, PacketKind kind)
     return credits_for(l1, kind)->count > 0;
 }
 
+void l1_expect(const L1 *l1)
+{
+    host_touch(l1, offsetof(L1, translated));
+    __builtin_prefetch(l1->tags);
+    __builtin_prefetch(&l1->reads.cycles[l1->reads.next]);
+    __builtin_prefetch(&l1->writes.cycles[l1->writes.next]);
+    __builtin_prefetch(&l1->buffer.count);
+}
+
 Cache *l1_tags(const L1 *l1)
 {
     return l1->tags;

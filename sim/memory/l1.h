@@ -53,6 +53,9 @@ void l1_flush_writes(L1 *l1);
 bool l1_has_room(L1 *l1, PacketKind kind);
 Cache *l1_tags(const L1 *l1);
 
+/* Has the host fetch what every access needs. */
+void l1_expect(const L1 *l1);
+
 void l1_receive(L1 *l1, const Packet *packets, uint32_t count);
 
 /* For a fence: what other SMs have written must be read anew. */

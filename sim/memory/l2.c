@@ -2,7 +2,7 @@
 #include "isa/vectorised.h"
 #include "sim/memory/partition_state.h"
 
-enum { LOOKAHEAD_PACKETS = 12 };
+enum { LOOKAHEAD_PACKETS = 8 };
 
 /* A request on its way through the partition. */
 typedef struct {
@@ -137,9 +137,9 @@ static inline uint32_t read_through_copy(Partition *partition, Journey *journey,
 }
 
 /* Where the last read of this line from the request's GPC is remembered. */
-static inline RecentRead *recent_read(Partition *partition, const Journey *journey, uint32_t gpc)
+static inline RecentRead *recent_read(Partition *partition, uint32_t index, uint32_t gpc)
 {
-    uint32_t key = journey->index * partition->config->gpu.gpcs + gpc;
+    uint32_t key = index * partition->config->gpu.gpcs + gpc;
     return &partition->recent_reads[key * 0x9E3779B9U >> (32 - RECENT_BITS)];
 }
 
@@ -169,7 +169,7 @@ static void serve_read(Partition *partition, Journey *journey)
     enter_slice(partition, journey, partition->l2_cycle_ticks);
     if (partition->config->crossbar.merge_cycles && journey->packet->sm < partition->config->gpu.sms) {
         gpc = partition->gpcs[journey->packet->sm];
-        recent = recent_read(partition, journey, gpc);
+        recent = recent_read(partition, journey->index, gpc);
         if (joins_earlier_read(partition, journey, recent, gpc))
             return;
     }
@@ -280,35 +280,48 @@ static void finish(Partition *partition, Journey *journey)
         room_respond(&partition->room, journey->packet, journey->earliest_cycle);
 }
 
-/* The tags of L2 do not fit in the host's cache. */
-static inline void expect(const Partition *partition, Line line)
+/* Where a request goes. It is worked out a few requests ahead, because L2's tags do not fit in the host's cache. */
+typedef struct {
+    uint32_t index;
+    uint8_t half, home;
+} Route;
+
+static inline Route plan_route(Partition *partition, const Packet *request)
 {
-    uint32_t index = locate(&partition->map, line).index;
-    for (uint32_t half = 0; half < partition->config->l2.halves; half++)
-        cache_expect(slice_in(partition, half, index)->tags, index);
+    const Config *config = partition->config;
+    Location location = locate(&partition->map, request->line);
+    /* The hub, which comes after the SMs, is wired to both halves. */
+    bool is_from_sm = request->sm<config->gpu.sms, has_halves = config->l2.halves> 1;
+    uint32_t half = has_halves && is_from_sm ? 2U * request->sm >= config->gpu.sms : location.home;
+    bool is_read = !request_has_data(request);
+    cache_expect(slice_in(partition, location.home, location.index)->tags, location.index);
+    if (has_halves)
+        cache_expect(slice_in(partition, is_read ? half : !location.home, location.index)->tags, location.index);
+    if (is_read && is_from_sm && config->crossbar.merge_cycles)
+        __builtin_prefetch(recent_read(partition, location.index, partition->gpcs[request->sm]));
+    return (Route){ location.index, (uint8_t)half, (uint8_t)location.home };
 }
 
 VECTORISED void partition_run(Partition *partition, const Packet *requests, uint32_t count, uint64_t end_cycle)
 {
-    const Config *config = partition->config;
+    const uint32_t round_trip_cycles = l2_round_trip_cycles(partition->config);
+    Route routes[LOOKAHEAD_PACKETS];
     for (uint32_t i = 0; i < MIN(count, LOOKAHEAD_PACKETS); i++)
-        expect(partition, requests[i].line);
+        routes[i] = plan_route(partition, &requests[i]);
     for (uint32_t i = 0; i < count; i++) {
         const Packet *request = &requests[i];
+        Route route = routes[i % LOOKAHEAD_PACKETS];
         if (i + LOOKAHEAD_PACKETS < count)
-            expect(partition, requests[i + LOOKAHEAD_PACKETS].line);
-        Location location = locate(&partition->map, request->line);
-        /* The hub, which comes after the SMs, is wired to both halves. */
-        bool has_half = config->l2.halves > 1 && request->sm < config->gpu.sms;
+            routes[i % LOOKAHEAD_PACKETS] = plan_route(partition, request + LOOKAHEAD_PACKETS);
         Journey journey = { .packet = request,
                             .earliest_cycle = request->cycle,
                             .account = partition->accounts[request->account],
-                            .index = location.index,
-                            .half = has_half ? 2U * request->sm >= config->gpu.sms : location.home,
-                            .home = location.home,
+                            .index = route.index,
+                            .half = route.half,
+                            .home = route.home,
                             .sent = request->cycle * TICKS_PER_CYCLE,
                             .time = request->cycle * TICKS_PER_CYCLE,
-                            .delay_cycles = l2_round_trip_cycles(config) };
+                            .delay_cycles = round_trip_cycles };
         if (request->kind == PACKET_WRITE)
             serve_write(partition, &journey);
         else if (request->kind == PACKET_ATOMIC || request->kind == PACKET_REDUCE)

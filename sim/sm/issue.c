@@ -17,13 +17,18 @@ static inline void note_first_ready(Sm *sm, const SubCore *sub_core)
     sm->next_issue[sub_core->number] = board_first_ready(&sub_core->board);
 }
 
-void issue_enter(Sm *sm, WarpSlot *slot)
+static inline void enter_board(const Sm *sm, WarpSlot *slot)
 {
     SubCore *sub_core = slot->sub_core;
     uint32_t port = slot->state == SLOT_RUNS ? slot->timed->port : PORT_NONE;
     uint64_t wake_cycle = MAX(MAX(slot->hold_cycle, slot->operands >> STALL_BITS), slot->charged_cycle);
     board_enter(&sub_core->board, slot->id, soon(sm, wake_cycle), (int16_t)port, sub_core->port_soon[port]);
-    note_first_ready(sm, sub_core);
+}
+
+VECTORISED void issue_enter(Sm *sm, WarpSlot *slot)
+{
+    enter_board(sm, slot);
+    note_first_ready(sm, slot->sub_core);
 }
 
 static G_GNUC_NO_INLINE uint64_t latest_of_many_operands(const WarpSlot *slot, const TimedOp *timed, uint64_t latest)
@@ -117,7 +122,7 @@ typedef struct {
 } Issue;
 
 /* The register banks hold all issue up until `dispatch_cycle`. */
-static G_GNUC_NO_INLINE void stall_dispatch(Sm *sm, SubCore *sub_core, uint64_t now_cycle)
+VECTORISED G_GNUC_NO_INLINE static void stall_dispatch(Sm *sm, SubCore *sub_core, uint64_t now_cycle)
 {
     FOR_BITS (id, board_ready(&sub_core->board, soon(sm, now_cycle + 1)) & ~sub_core->draining) {
         WarpSlot *slot = sub_core->warps[id];
@@ -125,7 +130,7 @@ static G_GNUC_NO_INLINE void stall_dispatch(Sm *sm, SubCore *sub_core, uint64_t 
         if (G_UNLIKELY(slot->tenant->trace))
             trace_wait(slot, now_cycle + 1);
         hold(slot, sub_core->dispatch_cycle, STALL_DISPATCH_STALL);
-        issue_enter(sm, slot);
+        enter_board(sm, slot);
     }
 }
 

@@ -162,6 +162,15 @@ static void settle_answers(Sm *sm, uint64_t now_cycle)
     sm->answers.used = 0;
 }
 
+/* Takes the first items off a queue, but only once that moves fewer than it removes. */
+static void drop_done(GArray *queue, uint32_t *done)
+{
+    if (*done && 2 * *done >= queue->len) {
+        g_array_remove_range(queue, 0, *done);
+        *done = 0;
+    }
+}
+
 uint64_t lsu_next_return(const Sm *sm)
 {
     if (sm->returns_done == sm->returns->len)
@@ -179,10 +188,7 @@ void lsu_pass_returns(Sm *sm, uint64_t now_cycle)
             occupy_pipeline(sm, ticket->slot, now_cycle, ticket->late_passes) + sm->config->l1.hit_latency_cycles;
         close_ticket(sm, number, now_cycle);
     }
-    if (2 * sm->returns_done >= sm->returns->len) {
-        g_array_remove_range(sm->returns, 0, sm->returns_done);
-        sm->returns_done = 0;
-    }
+    drop_done(sm->returns, &sm->returns_done);
 }
 
 /* One part of the instruction has passed L1. A warp may exit once its writes have, without their acknowledgements. */
@@ -419,17 +425,15 @@ void lsu_receive(Sm *sm, const Packet *responses, uint32_t count, uint64_t now_c
         hooks_l1_receive(sm, responses, count, now_cycle);
     l1_receive(sm->l1, responses, count);
     settle_answers(sm, now_cycle);
-    uint32_t passed = 0;
-    for (; passed < sm->backlog->len; passed++) {
-        Backlogged *entry = &g_array_index(sm->backlog, Backlogged, passed);
+    for (; sm->backlog_done < sm->backlog->len; sm->backlog_done++) {
+        Backlogged *entry = &g_array_index(sm->backlog, Backlogged, sm->backlog_done);
         Ticket ticket = *POOL_AT(&sm->tickets, Ticket, entry->passage.access.token);
         if (!pass_l1(sm, &entry->passage, entry->lines, now_cycle))
             break;
         SubCore *sub_core = ticket.slot->sub_core;
         issue_release_port(sm, sub_core, ticket.timed->port, port_free_cycle(sub_core, ticket.timed));
     }
-    if (passed)
-        g_array_remove_range(sm->backlog, 0, passed);
+    drop_done(sm->backlog, &sm->backlog_done);
 }
 
 void lsu_empty_l1(Sm *sm)

@@ -122,7 +122,7 @@ typedef struct {
 } TensorCore;
 
 struct SubCore {
-    Board board;
+    _Alignas(HOST_LINE_BYTES) Board board;
     uint32_t number;
     WarpSet spinning, draining;
     WarpSet watched;         /* by a policy's hooks or by a trace, which plain issues leave out */
@@ -203,10 +203,10 @@ struct Sm {
     L1 *l1;
     uint64_t *queue_cycles; /* the rings of all the LsuQueues */
     Pool tickets;
-    Pool answers;    /* that came as this window began, in their order */
-    GArray *returns; /* tickets of loads whose data has come, and has yet to pass the banks */
-    uint32_t returns_done;
-    GArray *backlog; /* instructions for which L1 had no room */
+    Pool answers;                        /* that came as this window began, in their order */
+    GArray *returns;                     /* tickets of loads whose data has come, and has yet to pass the banks */
+    GArray *backlog;                     /* instructions for which L1 had no room */
+    uint32_t returns_done, backlog_done; /* of the first items of those two */
 
     Async *async; /* NULL unless a launch has clusters, mbarriers or bulk copies */
 

@@ -20,12 +20,15 @@ void warm_sub_cores(const Sm *sm)
     host_touch(sm->tenants, offsetof(Tenant, account.counters.policy_counts));
     host_touch(sm->sub_cores, sm->sub_core_count * sizeof(SubCore));
     host_touch(sm->queue_cycles, lsu_queue_places(sm->config) * sizeof *sm->queue_cycles);
+    l1_expect(sm->l1);
 }
 
 void warm_l1_sets(const Sm *sm, const DigestWord *next)
 {
     for (uint32_t i = 1; i <= MIN(next->digest.line_count, FEW_LINES); i++)
         cache_expect(l1_tags(sm->l1), next[i].line.line);
+    if (next->digest.line_count > FEW_LINES)
+        host_prefetch(next + 1, next->digest.line_count * sizeof *next);
 }
 
 static void warm_burst(const WarpSlot *slot)

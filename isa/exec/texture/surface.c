@@ -107,7 +107,7 @@ static void access_memory(Transfer *transfer, uint32_t mask, uint32_t bytes, Exe
         noted->low.u32[lane] = transfer->cached_low.u32[from];
         noted->high.u32[lane] = transfer->cached_high.u32[from];
     }
-    noted->contiguous = false;
+    noted->contiguous = noted->uniform = false;
     noted->texture_pairs = WARP_SIZE / 4 * (bytes > 8 ? 2 : 1);
 }
 
