@@ -112,15 +112,36 @@ EXEC(imad_hi)
     write_row(lanes, op->dst[0], &d);
 }
 
-/* Returns the carry out. */
-SPECIALISED uint32_t multiply_add_wide(const Op *op, Lanes *lanes, bool is_signed, uint32_t carry_in)
+SPECIALISED void multiply_add_wide(const Op *op, Lanes *lanes, bool is_signed)
 {
     const Row *a = source_row(lanes, op->src[0]), *b = source_row(lanes, op->src[1]);
     const Row *c_low = source_row(lanes, op->src[2]), *c_high = source_row(lanes, op->src[3]);
-    uint32_t carry_out = 0;
     Row low, high;
     FOR_PARTS (i) {
         Wide product = multiply_wide(a->part[i], b->part[i], is_signed);
+        low.part[i] = product.low + c_low->part[i];
+        high.part[i] = product.high + c_high->part[i] - (U32x8)(low.part[i] < product.low);
+    }
+    write_row(lanes, op->dst[0], &low);
+    write_row(lanes, op->dst[1], &high);
+}
+
+EXEC(imad_wide)
+{
+    if (op->type == TYPE_S32)
+        multiply_add_wide(op, lanes, true);
+    else
+        multiply_add_wide(op, lanes, false);
+}
+
+EXEC(imad_wide_x)
+{
+    const Row *a = source_row(lanes, op->src[0]), *b = source_row(lanes, op->src[1]);
+    const Row *c_low = source_row(lanes, op->src[2]), *c_high = source_row(lanes, op->src[3]);
+    uint32_t carry_in = source_predicate(lanes, op->src[4]), carry_out = 0;
+    Row low, high;
+    FOR_PARTS (i) {
+        Wide product = multiply_wide(a->part[i], b->part[i], false);
         U32x8 carry = from_predicate(carry_in, i);
         low.part[i] = add_carrying(product.low, c_low->part[i], &carry);
         carry = sign_of(carry);
@@ -129,20 +150,7 @@ SPECIALISED uint32_t multiply_add_wide(const Op *op, Lanes *lanes, bool is_signe
     }
     write_row(lanes, op->dst[0], &low);
     write_row(lanes, op->dst[1], &high);
-    return carry_out;
-}
-
-EXEC(imad_wide)
-{
-    if (op->type == TYPE_S32)
-        multiply_add_wide(op, lanes, true, 0);
-    else
-        multiply_add_wide(op, lanes, false, 0);
-}
-
-EXEC(imad_wide_x)
-{
-    write_predicate(lanes, op->dst[2], multiply_add_wide(op, lanes, false, source_predicate(lanes, op->src[4])));
+    write_predicate(lanes, op->dst[2], carry_out);
 }
 
 EXEC(lea)

@@ -341,26 +341,35 @@ EXEC(store)
         store_any(op, lanes);
 }
 
+static void update_span(const Op *op, Lanes *lanes, const Span *span, const Row *const *operands, uint32_t count)
+{
+    if (G_UNLIKELY(op->flags & FLAG_MULTIMEM)) {
+        multimem_write(op, lanes, span, operands, count);
+    } else if (span->allocation && !lanes->warp->core->immediate) {
+        span_update(lanes, span, operands, count);
+    } else if (span->word_stride != sizeof(uint32_t)) {
+        exec_fault(lanes, first_lane(span->mask), "an atomic on local memory");
+    } else {
+        Row old[MAX_ACCESS_WORDS];
+        lanes->warp->core->changes += update_lanes(op, span, span->allocation != NULL, operands, old);
+        for (uint32_t i = 0; i < op->dst_count; i++)
+            if (op->dst[i].file == FILE_REGISTER)
+                row_merge(&lanes->files[FILE_REGISTER][op->dst[i].index], &old[i], span->mask);
+    }
+}
+
 EXEC(atomic)
 {
     const Row *operands[2 * MAX_ACCESS_WORDS];
     uint32_t count = read_data(op, lanes, operands, G_N_ELEMENTS(operands));
-    SpanWalk walk;
     Span span;
-    spans_begin(&walk, lanes, op->src, op->immediate, (Space)op->space, ACCESS_ATOMIC, op->access_bytes);
-    while (spans_next(&walk, &span)) {
-        if (G_UNLIKELY(op->flags & FLAG_MULTIMEM)) {
-            multimem_write(op, lanes, &span, operands, count);
-        } else if (span.allocation) {
-            span_update(lanes, &span, operands, count);
-        } else if (span.word_stride != sizeof(uint32_t)) {
-            exec_fault(lanes, first_lane(span.mask), "an atomic on local memory");
-        } else {
-            Row old[MAX_ACCESS_WORDS];
-            lanes->warp->core->changes += update_lanes(op, &span, false, operands, old);
-            for (uint32_t i = 0; i < op->dst_count; i++)
-                if (op->dst[i].file == FILE_REGISTER)
-                    row_merge(&lanes->files[FILE_REGISTER][op->dst[i].index], &old[i], span.mask);
-        }
+    AccessForm form = { op->space, ACCESS_ATOMIC, op->access_bytes, lanes->mask };
+    if (!(op->flags & FLAG_MULTIMEM) && find_one_span(op, lanes, form, &span)) {
+        update_span(op, lanes, &span, operands, count);
+        return;
     }
+    SpanWalk walk;
+    spans_begin(&walk, lanes, op->src, op->immediate, (Space)op->space, ACCESS_ATOMIC, op->access_bytes);
+    while (spans_next(&walk, &span))
+        update_span(op, lanes, &span, operands, count);
 }

@@ -123,7 +123,7 @@ struct Core {
     uint32_t sm;
     bool immediate;
     uint64_t ptx_instructions, changes, epoch;
-    const Allocation *recent[16]; /* by op: where it last found its addresses */
+    const Allocation *recent[64]; /* by op: where it last found its addresses */
     StoreBuffer stores;
     Deferred *journal;
     uint32_t journal_count, journal_capacity;

@@ -137,21 +137,21 @@ static inline uint32_t bus_of(const Dram *dram, uint32_t index)
                           dram->bus_count.value);
 }
 
-void dram_enqueue(Dram *dram, DramAccess access)
+void dram_enqueue(Dram *dram, const DramAccess *access)
 {
-    Bus *bus = &dram->buses[bus_of(dram, access.index)];
-    Queue *queue = &bus->queues[access.is_write];
+    Bus *bus = &dram->buses[bus_of(dram, access->index)];
+    Queue *queue = &bus->queues[access->is_write];
     if (queue->end == queue->capacity)
         make_room(queue);
-    uint32_t page = divided(access.index, &dram->page_lines), row = divided(page, &dram->bank_count);
+    uint32_t page = divided(access->index, &dram->page_lines), row = divided(page, &dram->bank_count);
     uint32_t bank = rotate_by_hash(modulo(page, &dram->bank_count), row ^ bus->salt, dram->bank_count.value);
     queue->entries[queue->end++] =
-        (Entry){ access.is_write ? access.arrival : after_refresh(dram, &bus->banks[bank], access.arrival),
+        (Entry){ access->is_write ? access->arrival : after_refresh(dram, &bus->banks[bank], access->arrival),
                  row,
-                 access.token,
+                 access->token,
                  (uint16_t)bank,
-                 (uint8_t)sector_count(access.sectors),
-                 access.account };
+                 (uint8_t)sector_count(access->sectors),
+                 access->account };
 }
 
 bool dram_writes_are_full(const Dram *dram, uint32_t index)

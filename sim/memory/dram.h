@@ -28,7 +28,7 @@ void dram_free(Dram *dram);
 /* Ticks are parts of the SM's cycle, which is not the same in every launch. */
 void dram_set_clock(Dram *dram, const Config *config, uint32_t sm_clock_mhz);
 
-void dram_enqueue(Dram *dram, DramAccess access);
+void dram_enqueue(Dram *dram, const DramAccess *access);
 
 /* Whether a write of this line would have to wait outside the queue. */
 bool dram_writes_are_full(const Dram *dram, uint32_t index);

@@ -25,9 +25,9 @@ static void write_back(Partition *partition, Journey *journey, Eviction eviction
     uint32_t token = waits ? journey->awaited = room_open_access(&partition->room, NULL) : 0;
     if (eviction.partial) /* the check bits cover whole sectors, so the rest must be read first */
         dram_enqueue(partition->dram,
-                     (DramAccess){ journey->time, index, 0, eviction.partial, false, journey->packet->account });
+                     &(DramAccess){ journey->time, index, 0, eviction.partial, false, journey->packet->account });
     dram_enqueue(partition->dram,
-                 (DramAccess){ journey->time, index, token, eviction.dirty, true, journey->packet->account });
+                 &(DramAccess){ journey->time, index, token, eviction.dirty, true, journey->packet->account });
 }
 
 static inline Slice *slice_in(const Partition *partition, uint32_t half, uint32_t index)
@@ -112,8 +112,8 @@ static inline uint32_t fetch(Partition *partition, Journey *journey, CacheLine *
     uint32_t fetched = journey->half == journey->home ? widen(partition, missing) & ~line->valid : missing;
     journey->awaited = room_open_access(&partition->room, line);
     line_expect_fill(line, fetched, journey->awaited);
-    dram_enqueue(partition->dram, (DramAccess){ journey->time, journey->index, journey->awaited, (uint8_t)fetched,
-                                                false, journey->packet->account });
+    dram_enqueue(partition->dram, &(DramAccess){ journey->time, journey->index, journey->awaited, (uint8_t)fetched,
+                                                 false, journey->packet->account });
     return missing;
 }
 
