@@ -166,6 +166,7 @@ host_sources = \
 	sim/host/interrupt.c \
 	sim/host/json.c \
 	sim/host/progress.c \
+	sim/host/workers.c \
 	sim/host/memory.c \
 	$(NULL)
 
@@ -267,7 +268,6 @@ device_sources = \
 	sim/device/timed.c \
 	sim/device/wait.c \
 	sim/device/windows.c \
-	sim/device/workers.c \
 	$(NULL)
 
 # Files that register themselves, and that nothing refers to. The registry itself does not belong here.

@@ -51,6 +51,7 @@ static bool run_command(char **arguments, GError **error)
 static void prefer_huge_pages(void)
 {
     enum { HEAP_BYTES = 256 << 20, LARGE_BYTES = 16 << 20, HUGE_PAGE_BYTES = 2 << 20 };
+    mallopt(M_ARENA_MAX, 1); /* for all threads */
     mallopt(M_TOP_PAD, HEAP_BYTES);
     mallopt(M_MMAP_THRESHOLD, LARGE_BYTES);
     char *start = sbrk(0);

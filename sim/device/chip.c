@@ -2,38 +2,39 @@
 
 #include "sim/memory/address_map.h"
 
-/* The hub is one more receiver in each direction, after the last thread's. */
-static Crossbar *crossbar_with_hub(uint32_t threads, const uint32_t *firsts)
+/* The hub is one more receiver in each direction, after the last share's. */
+static Crossbar *crossbar_with_hub(uint32_t shares, const uint32_t *firsts)
 {
-    g_autofree uint32_t *first_receivers = g_memdup2(firsts, (threads + 1) * sizeof *firsts);
-    first_receivers[threads]++;
-    return crossbar_new(threads, first_receivers);
+    g_autofree uint32_t *first_receivers = g_memdup2(firsts, (shares + 1) * sizeof *firsts);
+    first_receivers[shares]++;
+    return crossbar_new(shares, first_receivers);
 }
 
-static uint32_t thread_of(const uint32_t *firsts, uint32_t item)
+static uint32_t share_of(const uint32_t *firsts, uint32_t item)
 {
-    uint32_t thread = 0;
-    while (firsts[thread + 1] <= item)
-        thread++;
-    return thread;
+    uint32_t share = 0;
+    while (firsts[share + 1] <= item)
+        share++;
+    return share;
 }
 
 static void attach_partitions(Chip *chip)
 {
     for (uint32_t i = 0; i < chip->config->dram.channels; i++)
         partition_attach(chip->partitions[i],
-                         crossbar_outbox(chip->responses, thread_of(chip->shares->first_partitions, i)));
+                         crossbar_outbox(chip->responses, share_of(chip->shares->first_partitions, i)));
 }
 
 static void attach_sm(Chip *chip, uint32_t number)
 {
-    sm_attach(chip->sms[number], chip->workbenches[thread_of(chip->shares->first_sms, number)]);
+    uint32_t share = share_of(chip->shares->first_sms, number);
+    sm_attach(chip->sms[number], crossbar_outbox(chip->requests, share), &chip->news[share]);
 }
 
-static void rewire(Crossbar **crossbar, uint32_t threads, const uint32_t *firsts)
+static void rewire(Crossbar **crossbar, uint32_t shares, const uint32_t *firsts)
 {
     Crossbar *old = *crossbar;
-    *crossbar = crossbar_with_hub(threads, firsts);
+    *crossbar = crossbar_with_hub(shares, firsts);
     if (old)
         crossbar_move(*crossbar, old);
 }
@@ -41,12 +42,8 @@ static void rewire(Crossbar **crossbar, uint32_t threads, const uint32_t *firsts
 void chip_rewire(Chip *chip)
 {
     const Shares *shares = chip->shares;
-    rewire(&chip->requests, shares->threads, shares->first_partitions);
-    rewire(&chip->responses, shares->threads, shares->first_sms);
-    for (uint32_t thread = 0; thread < shares->threads; thread++) {
-        g_clear_pointer(&chip->workbenches[thread], workbench_free);
-        chip->workbenches[thread] = workbench_new(thread, crossbar_outbox(chip->requests, thread));
-    }
+    rewire(&chip->requests, shares->count, shares->first_partitions);
+    rewire(&chip->responses, shares->count, shares->first_sms);
     for (uint32_t i = 0; i < chip->config->gpu.sms; i++)
         if (chip->sms[i])
             attach_sm(chip, i);
@@ -85,9 +82,14 @@ Chip *chip_new(Gpu *gpu, const Shares *shares)
                     .shares = shares,
                     .sms = g_new0(Sm *, config->gpu.sms),
                     .partitions = g_new0(Partition *, config->dram.channels),
-                    .workbenches = g_new0(Workbench *, shares->threads),
+                    .workbenches = g_new(Workbench *, shares->threads),
+                    .news = g_new(News, shares->count),
                     .roster = roster,
                     .dispatcher = dispatcher_new(config, roster) };
+    for (uint32_t i = 0; i < shares->threads; i++)
+        chip->workbenches[i] = workbench_new(i);
+    for (uint32_t i = 0; i < shares->count; i++)
+        chip->news[i] = (News){ g_array_new(false, false, sizeof(Berth)), g_ptr_array_new() };
     make_partitions(chip);
     chip_rewire(chip);
     return chip;
@@ -101,6 +103,10 @@ void chip_free(Chip *chip)
         partition_free(chip->partitions[i]);
     for (uint32_t i = 0; i < chip->shares->threads; i++)
         workbench_free(chip->workbenches[i]);
+    for (uint32_t i = 0; i < chip->shares->count; i++) {
+        g_array_unref(chip->news[i].vacancies);
+        g_ptr_array_unref(chip->news[i].cores);
+    }
     crossbar_free(chip->requests);
     crossbar_free(chip->responses);
     dispatcher_free(chip->dispatcher);
@@ -108,6 +114,7 @@ void chip_free(Chip *chip)
     g_free(chip->sms);
     g_free(chip->partitions);
     g_free(chip->workbenches);
+    g_free(chip->news);
     g_free(chip);
 }
 
@@ -121,27 +128,27 @@ Sm *chip_sm(Chip *chip, uint32_t number)
     return chip->sms[number];
 }
 
-void chip_run_sms(Chip *chip, uint32_t thread, uint64_t start_cycle, uint64_t end_cycle)
+void chip_run_sms(Chip *chip, uint32_t share, uint32_t thread, uint64_t start_cycle, uint64_t end_cycle)
 {
-    News *news = workbench_news(chip->workbenches[thread]);
+    const News *news = &chip->news[share];
     news->vacancies->len = news->cores->len = 0;
-    crossbar_collect(chip->responses, thread, start_cycle, end_cycle);
-    uint32_t end = chip->run_count ? chip->shares->first_sms[thread + 1] : 0;
-    for (uint32_t i = chip->shares->first_sms[thread]; i < end; i++) {
+    crossbar_collect(chip->responses, share, start_cycle, end_cycle);
+    uint32_t end = chip->run_count ? chip->shares->first_sms[share + 1] : 0;
+    for (uint32_t i = chip->shares->first_sms[share]; i < end; i++) {
         if (!chip->sms[i])
             continue;
         uint32_t count;
         const Packet *responses = crossbar_packets(chip->responses, i, &count);
         if (i + 1 < end && chip->sms[i + 1])
             sm_expect(chip->sms[i + 1]);
-        sm_run(chip->sms[i], responses, count, start_cycle, end_cycle);
+        sm_run(chip->sms[i], chip->workbenches[thread], responses, count, start_cycle, end_cycle);
     }
 }
 
-void chip_run_memory(Chip *chip, uint32_t thread, uint64_t start_cycle, uint64_t end_cycle)
+void chip_run_memory(Chip *chip, uint32_t share, uint64_t start_cycle, uint64_t end_cycle)
 {
-    crossbar_collect(chip->requests, thread, start_cycle, end_cycle);
-    for (uint32_t i = chip->shares->first_partitions[thread]; i < chip->shares->first_partitions[thread + 1]; i++) {
+    crossbar_collect(chip->requests, share, start_cycle, end_cycle);
+    for (uint32_t i = chip->shares->first_partitions[share]; i < chip->shares->first_partitions[share + 1]; i++) {
         uint32_t count;
         const Packet *requests = crossbar_packets(chip->requests, i, &count);
         partition_run(chip->partitions[i], requests, count, end_cycle);
@@ -162,7 +169,7 @@ void chip_drain_hub(Chip *chip)
 {
     Hub *hub = chip->hub;
     Outbox requests = crossbar_outbox(chip->requests, 0);
-    Outbox responses = crossbar_outbox(chip->responses, chip->shares->threads - 1);
+    Outbox responses = crossbar_outbox(chip->responses, chip->shares->count - 1);
     AddressMap map = address_map(chip->config);
     uint64_t now_cycle = chip->gpu->system->cycle;
     for (uint32_t i = 0; i < hub->to_l2.count; i++) {

@@ -5,10 +5,10 @@
 #include "sim/device/dispatcher.h"
 #include "sim/memory/partition.h"
 
-/* How the work of a window is shared among the host's threads. Each has consecutive SMs and consecutive partitions. */
+/* How the work of a window is cut up for the host's threads. A share has consecutive SMs and consecutive partitions. */
 typedef struct {
-    uint32_t threads;
-    uint32_t *first_sms, *first_partitions; /* of each thread, and then their counts */
+    uint32_t threads, count;
+    uint32_t *first_sms, *first_partitions; /* of each share, and then their counts */
 } Shares;
 
 struct Chip {
@@ -19,6 +19,7 @@ struct Chip {
     Sm **sms; /* NULL until it gets a block */
     Partition **partitions;
     Workbench **workbenches; /* by thread */
+    News *news;              /* by share */
     Crossbar *requests, *responses;
     Roster *roster;
     Dispatcher *dispatcher;
@@ -44,9 +45,9 @@ void chip_empty_l2(Chip *chip);
 
 Sm *chip_sm(Chip *chip, uint32_t number);
 
-/* One thread's share of each phase of a window. */
-void chip_run_sms(Chip *chip, uint32_t thread, uint64_t start_cycle, uint64_t end_cycle);
-void chip_run_memory(Chip *chip, uint32_t thread, uint64_t start_cycle, uint64_t end_cycle);
+/* One share of each phase of a window. */
+void chip_run_sms(Chip *chip, uint32_t share, uint32_t thread, uint64_t start_cycle, uint64_t end_cycle);
+void chip_run_memory(Chip *chip, uint32_t share, uint64_t start_cycle, uint64_t end_cycle);
 
 /* After a window: tells the hub what has reached it; and once the fabric has run, sends on what the hub has got. */
 void chip_fill_hub(Chip *chip);

@@ -58,6 +58,11 @@ void system_free(System *system)
     g_free(system);
 }
 
+uint32_t system_threads(const System *system)
+{
+    return system->options.threads;
+}
+
 uint32_t system_gpu_count(const System *system)
 {
     return system->config.system.gpus;

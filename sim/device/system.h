@@ -19,6 +19,7 @@ void system_free(System *system);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(System, system_free)
 
 uint32_t system_gpu_count(const System *system);
+uint32_t system_threads(const System *system);
 Gpu *system_gpu(System *system, uint32_t number);
 const Config *system_config(const System *system);
 System *gpu_system(const Gpu *gpu);

@@ -2,7 +2,7 @@
 
 #include "sim/device/chip.h"
 #include "sim/device/timed.h"
-#include "sim/device/workers.h"
+#include "sim/host/workers.h"
 #include "sim/memory/address_map.h"
 
 struct Windows {
@@ -20,28 +20,35 @@ struct Windows {
     GPtrArray *cores; /* that have news */
 };
 
-/* The blocks of a cluster touch each other within a window, so one thread must run a whole GPC, in shorter windows. */
+/* The blocks of a cluster touch each other within a window, so a share must have whole GPCs, in shorter windows. */
 static void share_out(Windows *windows)
 {
     const Config *config = &windows->system->config;
     Shares *shares = &windows->shares;
-    for (uint32_t thread = 0; thread <= shares->threads; thread++) {
-        shares->first_sms[thread] = windows->has_clusters
-                                        ? gpc_first_sm(config, thread * config->gpu.gpcs / shares->threads)
-                                        : thread * config->gpu.sms / shares->threads;
-        shares->first_partitions[thread] = thread * config->dram.channels / shares->threads;
+    for (uint32_t share = 0; share <= shares->count; share++) {
+        shares->first_sms[share] = windows->has_clusters
+                                       ? gpc_first_sm(config, share * config->gpu.gpcs / shares->count)
+                                       : share * config->gpu.sms / shares->count;
+        shares->first_partitions[share] = share * config->dram.channels / shares->count;
     }
     windows->length_cycles = MIN(MAX_WINDOW_CYCLES, MIN(l2_round_trip_cycles(config), config->gpu.block_launch_cycles));
     if (windows->has_clusters)
         windows->length_cycles = MIN(windows->length_cycles, config->cluster.hop_cycles);
 }
 
+/* More shares even out threads of different speeds, but each pair of shares has its own mail. */
+static uint32_t shares_each(uint32_t threads)
+{
+    enum { MOST_EACH = 4, ENOUGH_SHARES = 16 };
+    return threads == 1 ? 1 : CLAMP(ENOUGH_SHARES / threads, 1, MOST_EACH);
+}
+
 Windows *windows_new(System *system)
 {
-    uint32_t threads = system->options.threads;
+    uint32_t threads = system->options.threads, count = threads * shares_each(threads);
     Windows *windows = g_new(Windows, 1);
     *windows = (Windows){ .system = system,
-                          .shares = { threads, g_new(uint32_t, threads + 1), g_new(uint32_t, threads + 1) },
+                          .shares = { threads, count, g_new(uint32_t, count + 1), g_new(uint32_t, count + 1) },
                           .cores = g_ptr_array_new() };
     share_out(windows);
     return windows;
@@ -104,28 +111,30 @@ bool windows_are_needed(const Windows *windows)
     return false;
 }
 
-static void run_sms(void *data, uint32_t thread)
+static void run_sms(void *data, uint32_t share, uint32_t thread)
 {
     const Windows *windows = data;
     for (uint32_t i = 0; i < windows->chip_count; i++)
-        chip_run_sms(windows->chips[i], thread, windows->start_cycle, windows->system->cycle);
+        chip_run_sms(windows->chips[i], share, thread, windows->start_cycle, windows->system->cycle);
 }
 
-static void run_memory(void *data, uint32_t thread)
+/* Each part of the stores means a look at all of them, so there is only one for each thread, in its first share. */
+static void run_memory(void *data, uint32_t share, uint32_t thread G_GNUC_UNUSED)
 {
     const Windows *windows = data;
-    cores_commit_stores((Core *const *)windows->cores->pdata, windows->cores->len, thread, windows->shares.threads);
+    uint32_t parts = windows->shares.threads, each = shares_each(parts);
+    if (share % each == 0)
+        cores_commit_stores((Core *const *)windows->cores->pdata, windows->cores->len, share / each, parts);
     for (uint32_t i = 0; i < windows->chip_count; i++)
-        chip_run_memory(windows->chips[i], thread, windows->start_cycle, windows->system->cycle);
+        chip_run_memory(windows->chips[i], share, windows->start_cycle, windows->system->cycle);
 }
 
 static void gather_cores(Windows *windows)
 {
     windows->cores->len = 0;
     for (uint32_t i = 0; i < windows->chip_count; i++)
-        for (uint32_t thread = 0; thread < windows->shares.threads; thread++)
-            g_ptr_array_extend(windows->cores, workbench_news(windows->chips[i]->workbenches[thread])->cores, NULL,
-                               NULL);
+        for (uint32_t share = 0; share < windows->shares.count; share++)
+            g_ptr_array_extend(windows->cores, windows->chips[i]->news[share].cores, NULL, NULL);
 }
 
 static void stop_for_policy(const Chip *chip)
@@ -138,8 +147,8 @@ static void stop_for_policy(const Chip *chip)
 
 static void refill(Chip *chip)
 {
-    for (uint32_t thread = 0; thread < chip->shares->threads; thread++)
-        dispatcher_note_vacancies(chip->dispatcher, workbench_news(chip->workbenches[thread])->vacancies);
+    for (uint32_t share = 0; share < chip->shares->count; share++)
+        dispatcher_note_vacancies(chip->dispatcher, chip->news[share].vacancies);
     dispatcher_refill(chip->dispatcher, chip->runs);
     if (roster_failure(chip->roster))
         stop_for_policy(chip);
@@ -157,15 +166,15 @@ void windows_run_fabric(Windows *windows)
     }
 }
 
-/* A lone block is not worth a meeting of the threads, least of all on a busy host. */
+/* A lone block is not worth a meeting of the threads. */
 static void run_phase(Windows *windows, WorkerJob *job)
 {
     uint64_t resident_blocks = 0;
     FOR_RUNS (run, windows->system)
         resident_blocks += run->blocks_started - run->blocks_done;
     if (resident_blocks == 1) {
-        for (uint32_t thread = 0; thread < windows->shares.threads; thread++)
-            job(windows, thread);
+        for (uint32_t share = 0; share < windows->shares.count; share++)
+            job(windows, share, 0);
     } else {
         workers_run(windows->workers, job, windows);
     }
@@ -175,7 +184,8 @@ uint64_t windows_run(Windows *windows)
 {
     enum { WINDOWS_BETWEEN_FLUSHES = 8 };
     System *system = windows->system;
-    windows->workers = windows->workers ? windows->workers : workers_new(windows->shares.threads);
+    if (!windows->workers)
+        windows->workers = workers_new(windows->shares.threads, shares_each(windows->shares.threads));
     windows->chip_count = 0;
     for (uint32_t i = 0; i < system->config.system.gpus; i++)
         if (chip_is_awake(system->gpus[i].chip))

@@ -35,7 +35,7 @@ static bool prepare_buffer(Execution *execution, uint32_t index, GError **error)
         return false;
     execution->initial[index] = allocate_on_host(buffer, error);
     if (execution->initial[index])
-        buffer_spec_fill(buffer, execution->initial[index]);
+        buffer_spec_fill(buffer, execution->initial[index], 1);
     return execution->initial[index] != NULL;
 }
 

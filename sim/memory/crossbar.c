@@ -18,8 +18,8 @@ typedef struct {
 } Inbox;
 
 struct Crossbar {
-    uint32_t threads;
-    PacketList *mail; /* [sender][receiver], by thread */
+    uint32_t shares;
+    PacketList *mail; /* [sender][receiver], by share */
     Inbox *inboxes;
     uint16_t *owners;
 };
@@ -32,29 +32,29 @@ void packet_list_grow(PacketList *list, uint32_t count)
     list->packets = g_renew(Packet, list->packets, list->capacity);
 }
 
-Crossbar *crossbar_new(uint32_t threads, const uint32_t *first_receivers)
+Crossbar *crossbar_new(uint32_t shares, const uint32_t *first_receivers)
 {
     Crossbar *crossbar = g_new(Crossbar, 1);
-    crossbar->threads = threads;
-    crossbar->mail = g_aligned_alloc0((size_t)threads * threads, sizeof(PacketList), _Alignof(PacketList));
-    crossbar->inboxes = g_aligned_alloc0(threads, sizeof(Inbox), _Alignof(Inbox));
-    crossbar->owners = g_new(uint16_t, first_receivers[threads]);
-    for (uint32_t thread = 0; thread < threads; thread++) {
-        Inbox *inbox = &crossbar->inboxes[thread];
-        inbox->first_receiver = first_receivers[thread];
-        inbox->receivers = first_receivers[thread + 1] - first_receivers[thread];
+    crossbar->shares = shares;
+    crossbar->mail = g_aligned_alloc0((size_t)shares * shares, sizeof(PacketList), _Alignof(PacketList));
+    crossbar->inboxes = g_aligned_alloc0(shares, sizeof(Inbox), _Alignof(Inbox));
+    crossbar->owners = g_new(uint16_t, first_receivers[shares]);
+    for (uint32_t share = 0; share < shares; share++) {
+        Inbox *inbox = &crossbar->inboxes[share];
+        inbox->first_receiver = first_receivers[share];
+        inbox->receivers = first_receivers[share + 1] - first_receivers[share];
         inbox->ends = g_new0(uint32_t, inbox->receivers + 1);
         for (uint32_t i = 0; i < inbox->receivers; i++)
-            crossbar->owners[inbox->first_receiver + i] = (uint16_t)thread;
+            crossbar->owners[inbox->first_receiver + i] = (uint16_t)share;
     }
     return crossbar;
 }
 
 void crossbar_free(Crossbar *crossbar)
 {
-    for (uint32_t i = 0; i < crossbar->threads * crossbar->threads; i++)
+    for (uint32_t i = 0; i < crossbar->shares * crossbar->shares; i++)
         g_free(crossbar->mail[i].packets);
-    for (Inbox *inbox = crossbar->inboxes; inbox < crossbar->inboxes + crossbar->threads; inbox++) {
+    for (Inbox *inbox = crossbar->inboxes; inbox < crossbar->inboxes + crossbar->shares; inbox++) {
         for (uint32_t i = 0; i < WINDOWS_AHEAD; i++)
             g_free(inbox->later[i].packets);
         g_free(inbox->by_cycle);
@@ -67,14 +67,14 @@ void crossbar_free(Crossbar *crossbar)
     g_free(crossbar);
 }
 
-Outbox crossbar_outbox(Crossbar *crossbar, uint32_t thread)
+Outbox crossbar_outbox(Crossbar *crossbar, uint32_t share)
 {
-    return (Outbox){ &crossbar->mail[(size_t)thread * crossbar->threads], crossbar->owners };
+    return (Outbox){ &crossbar->mail[(size_t)share * crossbar->shares], crossbar->owners };
 }
 
-static PacketList *mail_to(const Crossbar *crossbar, uint32_t thread, uint32_t sender)
+static PacketList *mail_to(const Crossbar *crossbar, uint32_t share, uint32_t sender)
 {
-    return &crossbar->mail[(size_t)sender * crossbar->threads + thread];
+    return &crossbar->mail[(size_t)sender * crossbar->shares + share];
 }
 
 static void send_all(const Outbox *outbox, const PacketList *list)
@@ -86,12 +86,12 @@ static void send_all(const Outbox *outbox, const PacketList *list)
 void crossbar_move(Crossbar *to, Crossbar *from)
 {
     Outbox outbox = crossbar_outbox(to, 0);
-    for (uint32_t thread = 0; thread < from->threads; thread++) {
-        const Inbox *inbox = &from->inboxes[thread];
+    for (uint32_t share = 0; share < from->shares; share++) {
+        const Inbox *inbox = &from->inboxes[share];
         for (uint32_t ahead = 1; ahead <= WINDOWS_AHEAD; ahead++)
             send_all(&outbox, &inbox->later[(inbox->window + ahead) % WINDOWS_AHEAD]);
-        for (uint32_t sender = 0; sender < from->threads; sender++)
-            send_all(&outbox, mail_to(from, thread, sender));
+        for (uint32_t sender = 0; sender < from->shares; sender++)
+            send_all(&outbox, mail_to(from, share, sender));
     }
     crossbar_free(from);
 }
@@ -125,15 +125,15 @@ static void sift(Inbox *inbox, const PacketList *list, uint64_t start_cycle, con
 }
 
 /* A counting sort by cycle, and another by receiver; both are stable. */
-void crossbar_collect(Crossbar *crossbar, uint32_t thread, uint64_t start_cycle, uint64_t end_cycle)
+void crossbar_collect(Crossbar *crossbar, uint32_t share, uint64_t start_cycle, uint64_t end_cycle)
 {
-    Inbox *inbox = &crossbar->inboxes[thread];
+    Inbox *inbox = &crossbar->inboxes[share];
     PacketList *waited = &inbox->later[++inbox->window % WINDOWS_AHEAD];
     const Divisor cycles = divisor_of((uint32_t)(end_cycle - start_cycle));
     uint32_t starts[MAX_WINDOW_CYCLES] = { 0 }, *ends = inbox->ends, first_receiver = inbox->first_receiver;
     memset(ends, 0, inbox->receivers * sizeof(uint32_t));
-    for (uint32_t source = 0; source <= crossbar->threads; source++)
-        sift(inbox, source ? mail_to(crossbar, thread, source - 1) : waited, start_cycle, &cycles, starts);
+    for (uint32_t source = 0; source <= crossbar->shares; source++)
+        sift(inbox, source ? mail_to(crossbar, share, source - 1) : waited, start_cycle, &cycles, starts);
     uint32_t due = accumulate(ends, inbox->receivers);
     accumulate(starts, due ? cycles.value : 0);
     if (due > inbox->sorted.capacity) {
@@ -142,8 +142,8 @@ void crossbar_collect(Crossbar *crossbar, uint32_t thread, uint64_t start_cycle,
     }
 
     const Packet **by_cycle = inbox->by_cycle;
-    for (uint32_t source = 0; source <= crossbar->threads; source++) {
-        PacketList *list = source ? mail_to(crossbar, thread, source - 1) : waited;
+    for (uint32_t source = 0; source <= crossbar->shares; source++) {
+        PacketList *list = source ? mail_to(crossbar, share, source - 1) : waited;
         for (const Packet *packet = list->packets, *end = packet + list->count; packet < end; packet++)
             if (packet->cycle - start_cycle < cycles.value)
                 by_cycle[starts[packet->cycle - start_cycle]++] = packet;

@@ -74,10 +74,10 @@ static inline Packet *packet_list_open(PacketList *list)
     return &list->packets[list->count++];
 }
 
-/* What one thread sends in one direction. */
+/* What one share sends in one direction. */
 typedef struct {
-    PacketList *lists;      /* by receiving thread */
-    const uint16_t *owners; /* the thread of each receiver */
+    PacketList *lists;      /* by receiving share */
+    const uint16_t *owners; /* the share of each receiver */
 } Outbox;
 
 static inline Packet *outbox_open(const Outbox *outbox, uint32_t receiver)
@@ -85,23 +85,23 @@ static inline Packet *outbox_open(const Outbox *outbox, uint32_t receiver)
     return packet_list_open(&outbox->lists[outbox->owners[receiver]]);
 }
 
-/* One direction. Each thread owns consecutive senders and consecutive receivers. */
+/* One direction. Each share owns consecutive senders and consecutive receivers. */
 typedef struct Crossbar Crossbar;
 
 enum { MAX_WINDOW_CYCLES = 256 };
 
-/* Thread t owns the receivers from first_receivers[t] up to first_receivers[t + 1]. */
-Crossbar *crossbar_new(uint32_t threads, const uint32_t *first_receivers);
+/* Share s owns the receivers from first_receivers[s] up to first_receivers[s + 1]. */
+Crossbar *crossbar_new(uint32_t shares, const uint32_t *first_receivers);
 void crossbar_free(Crossbar *crossbar);
 
-/* Into a new crossbar, which may have other threads and another length of window. Frees the old one. */
+/* Into a new crossbar, which may have other shares and another length of window. Frees the old one. */
 void crossbar_move(Crossbar *to, Crossbar *from);
 
-Outbox crossbar_outbox(Crossbar *crossbar, uint32_t thread);
+Outbox crossbar_outbox(Crossbar *crossbar, uint32_t share);
 
-/* Takes what is due at this thread's receivers before `end_cycle`; none is due before `start_cycle`. All
+/* Takes what is due at this share's receivers before `end_cycle`; none is due before `start_cycle`. All
  * windows have the same length. */
-void crossbar_collect(Crossbar *crossbar, uint32_t thread, uint64_t start_cycle, uint64_t end_cycle);
+void crossbar_collect(Crossbar *crossbar, uint32_t share, uint64_t start_cycle, uint64_t end_cycle);
 
 /* One receiver's share of that, in order. */
 const Packet *crossbar_packets(const Crossbar *crossbar, uint32_t receiver, uint32_t *count);

@@ -165,7 +165,7 @@ void blocks_retire_warp(Sm *sm, WarpSlot *slot, uint64_t now_cycle)
     if (--slot->block->live_warps == 0) {
         Berth vacancy = { now_cycle, tenant, (uint16_t)sm->number, (uint16_t)(slot->block->warps - sm->warps),
                           tenant->launch->account };
-        g_array_append_val(sm->workbench->news.vacancies, vacancy);
+        g_array_append_val(sm->news->vacancies, vacancy);
     }
 }
 

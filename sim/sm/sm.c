@@ -1,27 +1,18 @@
 /* An SM, and its windows. */
 #include "sim/sm/hooks.h"
 
-Workbench *workbench_new(uint32_t thread, Outbox requests)
+Workbench *workbench_new(uint32_t thread)
 {
     Workbench *workbench = g_aligned_alloc(1, sizeof(Workbench), _Alignof(Workbench));
     memset(workbench->bank_memos, 0, sizeof workbench->bank_memos);
     workbench->burst.steps = workbench->steps;
     workbench->thread = thread;
-    workbench->requests = requests;
-    workbench->news = (News){ g_array_new(false, false, sizeof(Berth)), g_ptr_array_new() };
     return workbench;
 }
 
 void workbench_free(Workbench *workbench)
 {
-    g_array_unref(workbench->news.vacancies);
-    g_ptr_array_unref(workbench->news.cores);
     g_aligned_free(workbench);
-}
-
-News *workbench_news(Workbench *workbench)
-{
-    return &workbench->news;
 }
 
 static void init_sub_core(Sm *sm, uint32_t number, const Policy *scheduler)
@@ -82,12 +73,10 @@ void sm_free(Sm *sm)
     g_free(sm);
 }
 
-void sm_attach(Sm *sm, Workbench *workbench)
+void sm_attach(Sm *sm, Outbox requests, const News *news)
 {
-    sm->workbench = workbench;
-    l1_attach(sm->l1, workbench->requests);
-    FOR_TENANTS (tenant, sm)
-        tenant->op_counters = tenant->launch->op_counters[workbench->thread];
+    l1_attach(sm->l1, requests);
+    sm->news = news;
 }
 
 static Tenant *next_to_sample(const Sm *sm)
@@ -126,11 +115,15 @@ static void run_cycles(Sm *sm, uint64_t start_cycle, uint64_t end_cycle)
         g_array_remove_range(sm->starts, 0, started);
 }
 
-void sm_run(Sm *sm, const Packet *responses, uint32_t count, uint64_t start_cycle, uint64_t end_cycle)
+void sm_run(Sm *sm, Workbench *workbench, const Packet *responses, uint32_t count, uint64_t start_cycle,
+            uint64_t end_cycle)
 {
     if (!sm->tenants)
         return;
     warm_sub_cores(sm);
+    sm->workbench = workbench;
+    FOR_TENANTS (tenant, sm)
+        tenant->op_counters = tenant->launch->op_counters[workbench->thread];
     if (start_cycle - sm->base_cycle >= REBASE_CYCLES)
         issue_rebase(sm, start_cycle);
     lsu_receive(sm, responses, count, start_cycle);
@@ -142,6 +135,6 @@ void sm_run(Sm *sm, const Packet *responses, uint32_t count, uint64_t start_cycl
     FOR_TENANTS (tenant, sm) {
         tenant_count_residents(tenant, end_cycle);
         if (core_has_news(tenant->core))
-            g_ptr_array_add(sm->workbench->news.cores, tenant->core);
+            g_ptr_array_add(sm->news->cores, tenant->core);
     }
 }

@@ -32,18 +32,17 @@ typedef struct {
     uint8_t account;
 } Berth;
 
-/* What one host thread's SMs leave to be resolved after a window, in the order of the SMs. */
+/* What the SMs of one share of a window leave to be resolved after a window, in the order of the SMs. */
 typedef struct {
     GArray *vacancies; /* of Berth: blocks that have ended */
     GPtrArray *cores;  /* that have news */
 } News;
 
-/* What the SMs of one host thread share. */
+/* What a host thread needs to run any SM. */
 typedef struct Workbench Workbench;
 
-Workbench *workbench_new(uint32_t thread, Outbox requests);
+Workbench *workbench_new(uint32_t thread);
 void workbench_free(Workbench *workbench);
-News *workbench_news(Workbench *workbench);
 
 /* ---- sm.c */
 
@@ -51,14 +50,15 @@ Sm *sm_new(const Config *config, uint32_t number, Home gpu, const Home *page_hom
 /* With its tenants. */
 void sm_free(Sm *sm);
 
-/* Before its first window, and whenever another thread is to run it. */
-void sm_attach(Sm *sm, Workbench *workbench);
+/* Before its first window, and whenever it goes to another share. */
+void sm_attach(Sm *sm, Outbox requests, const News *news);
 
 /* Has the host fetch an SM that will run next. */
 void sm_expect(const Sm *sm);
 
 /* One window, with the responses that arrive in it. All the other functions are for between windows. */
-void sm_run(Sm *sm, const Packet *responses, uint32_t count, uint64_t start_cycle, uint64_t end_cycle);
+void sm_run(Sm *sm, Workbench *workbench, const Packet *responses, uint32_t count, uint64_t start_cycle,
+            uint64_t end_cycle);
 
 /* Whether a copy or a signal is on its way, which may wake a warp. */
 bool sm_expects_signal(const Sm *sm);

@@ -146,8 +146,6 @@ struct Workbench {
     DigestWord
         digests[BURST_ACCESSES * 4 * (1 + WARP_SIZE) + 1]; /* a wide local access has one for each of its words */
     uint32_t thread;
-    Outbox requests;
-    News news;
 };
 
 typedef struct {
@@ -195,7 +193,8 @@ struct Sm {
     uint32_t sub_core_count;
     uint64_t base_cycle;               /* of the boards */
     int32_t next_issue[MAX_SUB_CORES]; /* board_first_ready() of each */
-    Workbench *workbench;
+    Workbench *workbench;              /* during a window */
+    const News *news;
     Tenant *tenants;
 
     /* The load/store unit. */

@@ -6,7 +6,7 @@ Tenant *tenant_new(Sm *sm, const TimedLaunch *launch)
 {
     Tenant *tenant = g_new0(Tenant, 1);
     tenant->ops = launch->program->ops;
-    tenant->op_counters = launch->op_counters[sm->workbench->thread];
+    tenant->op_counters = launch->op_counters[0];
     tenant->scoreboard_bytes = launch->program->scoreboard_places * sizeof(uint64_t);
     tenant->launch = launch;
     tenant->sm = sm;

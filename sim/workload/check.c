@@ -98,7 +98,7 @@ static bool verify_formula(const CheckSpec *check, const BufferSpec *buffer, con
     g_autofree void *expected = g_try_malloc(buffer->bytes);
     if (!expected)
         return input_error(error, check->where, "the host has no room for the expected elements");
-    buffer_spec_fill(&model, expected);
+    buffer_spec_fill(&model, expected, 1);
     return verify_elements(check, buffer, memory, expected, error);
 }
 

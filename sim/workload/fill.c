@@ -3,6 +3,7 @@
 #include "sim/workload/workload.h"
 
 #include "isa/vectorised.h"
+#include "sim/host/workers.h"
 
 enum { BATCH = 256 };
 
@@ -103,12 +104,21 @@ VECTORISED static void narrow_reals(ElementKind kind, const double *restrict val
             batch->f32[i] = (float)values[i];
 }
 
-static void generate(const BufferSpec *buffer, uint8_t *memory)
+typedef struct {
+    const BufferSpec *buffer;
+    uint8_t *memory;
+    uint64_t share_elements; /* whole batches */
+} Generation;
+
+static void generate_share(void *data, uint32_t share, uint32_t thread G_GNUC_UNUSED)
 {
+    const Generation *generation = data;
+    const BufferSpec *buffer = generation->buffer;
+    uint64_t first = share * generation->share_elements, end = MIN(first + generation->share_elements, buffer->count);
     const ElementType *type = buffer->type;
     bool is_real = element_is_float(type) && buffer->fill.kind != FILL_VALUE, is_wide = type->bytes == 8;
     _Alignas(32) Batch wide, narrow;
-    for (uint64_t index = 0; index < buffer->count; index += BATCH) {
+    for (uint64_t index = first; index < end; index += BATCH) {
         if (is_real)
             make_reals(&buffer->fill, index, wide.f64);
         else
@@ -117,17 +127,27 @@ static void generate(const BufferSpec *buffer, uint8_t *memory)
             narrow_reals(type->kind, wide.f64, &narrow);
         else if (!is_wide)
             narrow_integers(type->bytes, wide.u64, &narrow);
-        memcpy(memory + index * type->bytes, is_wide ? &wide : &narrow,
-               MIN(buffer->count - index, BATCH) * type->bytes);
+        memcpy(generation->memory + index * type->bytes, is_wide ? &wide : &narrow,
+               MIN(end - index, BATCH) * type->bytes);
     }
 }
 
-void buffer_spec_fill(const BufferSpec *buffer, void *memory)
+static void generate(const BufferSpec *buffer, void *memory, uint32_t threads)
+{
+    enum { BYTES_WORTH_A_THREAD = 2 << 20 };
+    threads = (uint32_t)CLAMP(buffer->bytes / BYTES_WORTH_A_THREAD, 1, threads);
+    Generation generation = { buffer, memory, (buffer->count / threads / BATCH + 1) * BATCH };
+    Workers *workers = workers_new(threads, 1);
+    workers_run(workers, generate_share, &generation);
+    workers_free(workers);
+}
+
+void buffer_spec_fill(const BufferSpec *buffer, void *memory, uint32_t threads)
 {
     if (buffer->fill.kind == FILL_ZERO)
         memset(memory, 0, buffer->bytes);
     else if (buffer->fill.kind == FILL_FILE)
         memcpy(memory, g_bytes_get_data(buffer->fill.data, NULL), buffer->bytes);
     else if (buffer->fill.kind != FILL_KEEP)
-        generate(buffer, memory);
+        generate(buffer, memory, threads);
 }

@@ -59,7 +59,8 @@ static bool place_buffer(Instance *instance, uint32_t index, uint64_t gap_bytes,
     }
     /* A new allocation is zero already, and costs no host memory until it is touched. */
     if (buffer->symbol || buffer->fill.kind != FILL_ZERO)
-        buffer_spec_fill(buffer, instance_memory(instance, index));
+        buffer_spec_fill(buffer, instance_memory(instance, index),
+                         host_memory_is_limited() ? 1 : system_threads(gpu_system(gpu)));
     if (buffer->texture)
         texture_spec_place(buffer, instance->addresses, instance_memory(instance, index));
     return true;

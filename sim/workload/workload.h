@@ -143,7 +143,7 @@ bool workload_find_buffer(const Workload *workload, const char *name, const char
 bool workload_find_data(const Workload *workload, const char *name, const char *where, uint32_t *index, GError **error);
 
 /* Writes the buffer's first contents, buffer->bytes of them. For FILL_KEEP it writes nothing. */
-void buffer_spec_fill(const BufferSpec *buffer, void *memory);
+void buffer_spec_fill(const BufferSpec *buffer, void *memory, uint32_t threads);
 
 /* Adds the tensor maps that its fill names. `maps` has the 128 bytes of each of the workload's, as the GPU wants them.
  */

@@ -244,7 +244,7 @@ static Reach use_elements(GBytes *elements, const ElementType *type)
     size_t bytes = g_bytes_get_size(elements);
     BufferSpec buffer = { "x", "x", type, bytes / type->bytes, bytes, .fill = { FILL_FILE, .data = elements } };
     g_autofree void *memory = g_malloc(bytes);
-    buffer_spec_fill(&buffer, memory);
+    buffer_spec_fill(&buffer, memory, 1);
     CheckSpec check = { .where = "check", .expected = elements };
     bool is_same = check_spec_verify(&(Workload){ .buffers = &buffer }, &check, memory, NULL);
     g_assert(is_same);

@@ -74,7 +74,7 @@ static Workload *must_read(const char *text)
 static void *contents(const BufferSpec *buffer)
 {
     void *memory = g_malloc(buffer->bytes);
-    buffer_spec_fill(buffer, memory);
+    buffer_spec_fill(buffer, memory, 1);
     return memory;
 }
 
