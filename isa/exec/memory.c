@@ -200,23 +200,39 @@ SPECIALISED void load_whole_span(const Op *op, Lanes *lanes, const Span *span, u
     gather(words, span, count * sizeof(uint32_t));
 }
 
-SPECIALISED void load_words(const Op *op, Lanes *lanes, Space space, uint32_t count)
+SPECIALISED void load_uneven_words(const Op *op, Lanes *lanes, Space space, uint32_t count)
 {
-    const AccessForm form = { space, ACCESS_READ, count * sizeof(uint32_t), ALL_LANES };
     Span span;
-    if (find_even_span(op, lanes, form, &span))
-        load_whole_span(op, lanes, &span, count);
-    else if (find_uneven_span(op, lanes, form, &span))
+    if (find_uneven_span(op, lanes, (AccessForm){ space, ACCESS_READ, count * sizeof(uint32_t), ALL_LANES }, &span))
         load_whole_span(op, lanes, &span, count);
     else
         load_spans(op, lanes);
 }
 
+/* False if it has done nothing. */
+SPECIALISED bool load_even_words(const Op *op, Lanes *lanes, Space space, uint32_t count)
+{
+    const AccessForm form = { space, ACCESS_READ, count * sizeof(uint32_t), ALL_LANES };
+    Span span;
+    if (find_strided_span(op, lanes, form, 0, &span))
+        load_whole_span(op, lanes, &span, count);
+    else if (find_strided_span(op, lanes, form, form.bytes, &span))
+        load_whole_span(op, lanes, &span, count);
+    else
+        return false;
+    return true;
+}
+
 /* The commonest loads. Each is apart, so that it has only the stack frame that it needs. */
 #define LOAD_WORDS(name, space, count)                                                                                 \
-    static G_GNUC_NO_INLINE void name(const Op *op, Lanes *lanes)                                                      \
+    static G_GNUC_NO_INLINE void name##_unevenly(const Op *op, Lanes *lanes)                                           \
     {                                                                                                                  \
-        load_words(op, lanes, space, count);                                                                           \
+        load_uneven_words(op, lanes, space, count);                                                                    \
+    }                                                                                                                  \
+    static void name(const Op *op, Lanes *lanes)                                                                       \
+    {                                                                                                                  \
+        if (!load_even_words(op, lanes, space, count))                                                                 \
+            name##_unevenly(op, lanes);                                                                                \
     }
 LOAD_WORDS(load_shared_word, SPACE_SHARED, 1)
 LOAD_WORDS(load_shared_pair, SPACE_SHARED, 2)
@@ -306,7 +322,8 @@ static inline uint32_t read_data(const Op *op, const Lanes *lanes, const Row **w
 SPECIALISED bool store_row(const Op *op, Lanes *lanes, Space space)
 {
     Span span;
-    if (!find_even_span(op, lanes, (AccessForm){ space, ACCESS_WRITE, sizeof(uint32_t), ALL_LANES }, &span))
+    if (!find_strided_span(op, lanes, (AccessForm){ space, ACCESS_WRITE, sizeof(uint32_t), ALL_LANES },
+                           sizeof(uint32_t), &span))
         return false;
     const Row *word = source_row(lanes, op->src[address_words(space)]);
     write_span(lanes, &span, &word, sizeof(uint32_t));

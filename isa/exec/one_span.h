@@ -97,22 +97,22 @@ SPECIALISED void open_span(Warp *warp, AccessForm form, const Place *place, uint
 
 /* These three are as spans_begin() and spans_next() for a load or a store, or return false and do nothing.
  *
- * The first is for a whole warp whose lanes are all at one address, or each just after the one before. Then one lane's
- * address stands for all in the checks. */
-SPECIALISED bool find_even_span(const Op *op, Lanes *lanes, AccessForm form, Span *span)
+ * The first is for a whole warp whose lanes are `stride` apart, which is 0 or the bytes of one. Then one lane's address
+ * stands for all in the checks. */
+SPECIALISED bool find_strided_span(const Op *op, Lanes *lanes, AccessForm form, uint32_t stride, Span *span)
 {
     const Row *lows = source_row(lanes, op->src[0]), *highs = source_row(lanes, op->src[address_words(form.space) - 1]);
-    uint32_t first = lows->u32[0], stride = lows->u32[1] - first;
-    if (stride && stride != form.bytes)
+    uint32_t first = lows->u32[0];
+    if (lows->u32[WARP_SIZE - 1] - first != (WARP_SIZE - 1) * stride || lows->u32[WARP_SIZE - 1] < first)
         return false;
     U32x8 departure = splat(0);
     FOR_PARTS (i) {
-        span->offsets.part[i] = ((U32x8){ 0, 1, 2, 3, 4, 5, 6, 7 } + i * PART_LANES) * form.bytes & truth_of(stride);
+        span->offsets.part[i] = ((U32x8){ 0, 1, 2, 3, 4, 5, 6, 7 } + i * PART_LANES) * stride;
         departure |= (lows->part[i] - first) ^ span->offsets.part[i];
         if (address_words(form.space) == 2)
             departure |= highs->part[i] ^ highs->u32[0];
     }
-    if (!is_zero(departure) || lows->u32[WARP_SIZE - 1] < first)
+    if (!is_zero(departure))
         return false;
 
     uint64_t address = ((uint64_t)highs->u32[0] << 32 | first) + (uint64_t)(int64_t)op->immediate;
@@ -149,7 +149,10 @@ SPECIALISED bool find_uneven_span(const Op *op, Lanes *lanes, AccessForm form, S
 
 SPECIALISED bool find_one_span(const Op *op, Lanes *lanes, AccessForm form, Span *span)
 {
-    return (form.mask == ALL_LANES && find_even_span(op, lanes, form, span)) || find_uneven_span(op, lanes, form, span);
+    const Row *lows = source_row(lanes, op->src[0]);
+    uint32_t stride = lows->u32[0] == lows->u32[1] ? 0 : form.bytes;
+    return (form.mask == ALL_LANES && find_strided_span(op, lanes, form, stride, span)) ||
+           find_uneven_span(op, lanes, form, span);
 }
 
 #endif
