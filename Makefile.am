@@ -58,6 +58,7 @@ lower_sources = \
 	isa/lower/passes/predicate.c \
 	isa/lower/passes/ranges.c \
 	isa/lower/passes/schedule.c \
+	isa/lower/passes/sink.c \
 	isa/lower/passes/simplify.c \
 	isa/lower/passes/spill.c \
 	isa/lower/passes/ssa.c \
@@ -166,7 +167,6 @@ host_sources = \
 	sim/host/interrupt.c \
 	sim/host/json.c \
 	sim/host/progress.c \
-	sim/host/workers.c \
 	sim/host/memory.c \
 	$(NULL)
 
@@ -268,6 +268,7 @@ device_sources = \
 	sim/device/timed.c \
 	sim/device/wait.c \
 	sim/device/windows.c \
+	sim/device/workers.c \
 	$(NULL)
 
 # Files that register themselves, and that nothing refers to. The registry itself does not belong here.
@@ -434,6 +435,7 @@ unit_tests = \
 	tests/unit/test_opcodes \
 	tests/unit/test_launch_file \
 	tests/unit/test_database \
+	tests/unit/test_workers \
 	tests/unit/test_dataflow \
 	tests/unit/test_config \
 	$(NULL)
@@ -450,6 +452,7 @@ core_tests = \
 	tests/core/test_ordering \
 	tests/core/test_pipes \
 	tests/core/test_schedulers \
+	tests/core/test_whole_warps \
 	tests/policy/test_policies \
 	tests/core/test_statistics \
 	tests/core/test_streams \
@@ -657,7 +660,7 @@ tests_benchmark_tensor_rate_LDADD = $(GPUSIM_LIBS)
 # memory from thread to thread under a lock that the sanitizer cannot see, so malloc takes its place.
 thread_tests = $(addprefix tests/,core/test_estimates core/test_faults core/test_ordering core/test_statistics \
 	core/test_streams core/test_system policy/test_policies policy/test_plugins command/test_async \
-	command/test_printf report/test_trace)
+	command/test_printf report/test_trace unit/test_launch_file unit/test_workers)
 .PHONY: check-threads
 check-threads: gpusim$(EXEEXT) $(thread_tests)
 	@status=0; for test in $(thread_tests); do \

@@ -11,7 +11,8 @@
 enum { WARP_SIZE = 32 };
 #define ALL_LANES UINT32_MAX
 
-/* The unit that executes an op. How long it takes there is the config's business. */
+/* The unit that executes an op. How long it takes there is the config's business. An op of a pipe up to PIPE_XU that
+ * has no trait but TRAIT_COMMUTES only computes: it touches nothing but its operands, and cannot fault. */
 typedef enum {
     PIPE_ALU,      /* integer add, logic, shifts, compares, selects, min and max, moves, votes */
     PIPE_FMA,      /* f32 add, multiply and multiply-add */

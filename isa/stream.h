@@ -49,7 +49,8 @@ static inline uint32_t step_lanes(const Step *step)
 
 typedef enum { ACCESS_READ, ACCESS_WRITE, ACCESS_ATOMIC, ACCESS_PREFETCH } AccessKind;
 
-/* What a step touched in one space. A lane outside the mask repeats the address of one inside it. */
+/* What a step touched in one space. A lane outside the mask repeats the address of one inside it. A core that is not
+ * timed may leave the addresses out. */
 typedef struct {
     Row low, high;         /* the addresses; `high` only in SPACE_GLOBAL */
     uint32_t mask;         /* never none */

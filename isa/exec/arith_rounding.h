@@ -39,8 +39,8 @@ static inline F32x8 round_directed(Nearest nearest, Rounding rounding)
     return (F32x8)(nearest.bits - (nearest.short_of & outward) + (nearest.past & ~outward));
 }
 
-/* The AVX2 build can instead switch the host's rounding, for what is read from memory after this; else it is false.
- * The compiler knows nothing of rounding modes, so the empty statements hold the arithmetic between the two. */
+/* Switches the host's own rounding, or returns false in the portable build, which cannot. The compiler knows nothing of
+ * rounding modes, so the empty statements hold the reads of the sources, and the results, between these two. */
 static inline bool host_rounding_begin(Rounding rounding G_GNUC_UNUSED, uint32_t *mode_before G_GNUC_UNUSED)
 {
 #ifdef EXEC_AVX2

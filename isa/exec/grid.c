@@ -48,7 +48,6 @@ static BoundOp bind_op(const Op *op, const Build *build, bool takes_shortcuts)
                       .shortcut = takes_shortcuts ? shortcut_for(op) : (Shortcut){ SHORTCUT_NONE } };
 }
 
-/* It cannot fault, and touches nothing but its operands. */
 static bool only_computes(const Op *op)
 {
     const OpcodeInfo *info = &opcode_info[op->opcode];
@@ -66,7 +65,7 @@ static void bind_code(Grid *grid)
         code[i].stretch_ops = only_computes(&program->ops[i]) ? code[i + 1].stretch_ops + 1 : 0;
     }
     for (uint32_t i = 0; i < program->op_count; i++)
-        code[i + 1].ptx_before = code[i].ptx_before + (uint32_t)(code[i].op->ptx_count + code[i].op->guarded_ptx_count);
+        code[i + 1].ptx_before = code[i].ptx_before + code[i].op->ptx_count + code[i].op->guarded_ptx_count;
 }
 
 static uint32_t launch_value(const Grid *grid, LaunchValue value)

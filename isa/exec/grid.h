@@ -37,7 +37,7 @@ typedef struct {
     const Op *op;
     uint32_t checks;      /* which of TRAIT_MEMBER_MASK and TRAIT_ORDERED the run loop must see to */
     uint32_t guard_flip;  /* ALL_LANES if the guard is negated */
-    uint32_t ptx_before;  /* PTX instructions that all earlier ops stand for, if some lane passes each guard */
+    int32_t ptx_before;   /* PTX instructions that all earlier ops stand for, if some lane passes each guard */
     uint32_t stretch_ops; /* how many from this one on only compute */
     uint16_t guard;
     Shortcut shortcut;

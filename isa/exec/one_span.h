@@ -95,7 +95,7 @@ SPECIALISED void open_span(Warp *warp, AccessForm form, const Place *place, uint
     span->address = (uint64_t)place->high << 32 | origin;
 }
 
-/* These three are as spans_begin() and spans_next() for a load or a store, or return false and do nothing.
+/* These three are as spans_begin() and spans_next() with one span, or return false and do nothing.
  *
  * The first is for a whole warp whose lanes are `stride` apart, which is 0 or the bytes of one. Then one lane's address
  * stands for all in the checks. */
@@ -103,7 +103,8 @@ SPECIALISED bool find_strided_span(const Op *op, Lanes *lanes, AccessForm form, 
 {
     const Row *lows = source_row(lanes, op->src[0]), *highs = source_row(lanes, op->src[address_words(form.space) - 1]);
     uint32_t first = lows->u32[0];
-    if (lows->u32[WARP_SIZE - 1] - first != (WARP_SIZE - 1) * stride || lows->u32[WARP_SIZE - 1] < first)
+    if (lows->u32[WARP_SIZE - 1] - first != (WARP_SIZE - 1) * stride ||
+        (address_words(form.space) == 2 && lows->u32[WARP_SIZE - 1] < first))
         return false;
     U32x8 departure = splat(0);
     FOR_PARTS (i) {
@@ -132,6 +133,10 @@ SPECIALISED bool find_uneven_span(const Op *op, Lanes *lanes, AccessForm form, S
     Row low;
     uint32_t high = 0;
     Place place;
+    /* Registers that cross 4 GiB may be contiguous after all, once the op's offset is added. */
+    const Row *highs = source_row(lanes, op->src[address_words(form.space) - 1]);
+    if (address_words(form.space) == 2 && form.mask == ALL_LANES && highs->u32[0] != highs->u32[WARP_SIZE - 1])
+        return false;
     if (!read_addresses(op, lanes, form, &low, &high) || !find_place(lanes->warp, form, high, &place))
         return false;
     U32x8 last = splat(place.region.end - place.region.first - form.bytes), furthest = last, any_bits = splat(0);

@@ -64,6 +64,12 @@ static inline uint32_t guarded_lanes(const Warp *warp, const BoundOp *bound, uin
     return active & (warp->lanes.predicates[bound->guard] ^ bound->guard_flip);
 }
 
+/* It may be below zero, and then wraps round: see Op.guarded_ptx_count. */
+static inline uint64_t count_ptx(const BoundOp *first, const BoundOp *end)
+{
+    return (uint64_t)((int64_t)end->ptx_before - first->ptx_before);
+}
+
 static inline void run_op(Warp *warp, Burst *burst, const BoundOp *bound, uint32_t pc, uint64_t *ptx_instructions)
 {
     uint32_t active = warp->active, mask = guarded_lanes(warp, bound, active);
@@ -71,7 +77,7 @@ static inline void run_op(Warp *warp, Burst *burst, const BoundOp *bound, uint32
     warp->pc = pc + 1;
     if (G_LIKELY(mask)) {
         step_write(step, (Step){ pc, 0, active });
-        *ptx_instructions += bound[1].ptx_before - bound->ptx_before;
+        *ptx_instructions += count_ptx(bound, bound + 1);
         warp->lanes.mask = mask;
         bound->run(bound->op, &warp->lanes);
     } else {
@@ -94,7 +100,7 @@ static inline void run_stretch(Warp *warp, Burst *burst, const BoundOp *first, u
     burst->step_count += count;
 
     const BoundOp *end = first + count;
-    *ptx_instructions += end->ptx_before - first->ptx_before;
+    *ptx_instructions += count_ptx(first, end);
     for (const BoundOp *bound = first; bound < end; bound++) {
         if (active == ALL_LANES) {
             Row *registers = warp->lanes.files[FILE_REGISTER];

@@ -19,7 +19,7 @@ typedef enum {
     SHORTCUT_SHL,
     SHORTCUT_SHR,
     SHORTCUT_SHR_SIGNED,
-    SHORTCUT_FADD,
+    SHORTCUT_FADD, /* all from here on are of f32 */
     SHORTCUT_FSUBTRACT,
     SHORTCUT_FMUL,
     SHORTCUT_FFMA,          /* a * b + c */

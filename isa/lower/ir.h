@@ -128,8 +128,7 @@ struct Function {
     uint32_t used[CLASS_COUNT];              /* machine registers that it and its callees may write */
 };
 
-/* A large function is not in the host's cache. Its ops lie roughly in order, so each step fetches some that come soon.
- */
+/* A large function is not in the host's cache. Its ops lie roughly in order, so each step fetches ahead. */
 enum { FETCH_AHEAD_BYTES = 2048, FETCH_BYTES = 2 * HOST_LINE_BYTES };
 
 static inline Instr *step_forward(const Instr *instr)

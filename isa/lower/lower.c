@@ -70,7 +70,7 @@ Program *lower_kernel(const PtxModule *module, const PtxFunction *kernel, const 
     find_reached(&lowering);
     for (size_t i = 0; i < G_N_ELEMENTS(passes); i++)
         run_pass(&lowering, &passes[i]);
-    for (uint32_t i = 0; i < functions->len; i++)
+    for (uint32_t i = 0; i < functions->len; i++) /* which a pass that failed may have left */
         forget_liveness(g_ptr_array_index(functions, i));
     Program *program = lowering.error ? NULL : link_program(&lowering);
     g_clear_pointer(&lowering.pointed_to, g_ptr_array_unref);

@@ -7,7 +7,7 @@ static const char *const space_names[] = {
 };
 
 /* One op. Every op of every launch is put into words, and a GString and printf would be most of that work. */
-enum { MAX_OTHER_BYTES = 256, MAX_OPERANDS = 2 * UINT8_MAX + 1 };
+enum { MAX_OTHER_BYTES = 256 /* its name, suffixes and immediate */, MAX_OPERANDS = 2 * UINT8_MAX + 1 };
 typedef struct {
     char *end;
     char chars[MAX_OTHER_BYTES + MAX_OPERANDS * sizeof " <- ~-|high(var4294967295)|.h0h0"];

@@ -39,7 +39,7 @@ void run_options_add(RunOptions *options, Arguments *arguments)
         OPTION_TEXT("stop-after", &options->stop_after, "N", "end after N warp instructions, as a success"),
         OPTION_TEXT("max-cycles", &options->max_cycles, "N", "fail a launch that has not ended by then"),
         OPTION_FLAG("no-optimise", &options->no_optimise, "lower with no optimising pass but contraction"),
-        OPTION_FLAG("portable", &options->portable, "do not use the host's AVX2; same results"),
+        OPTION_FLAG("portable", &options->portable, "compute without AVX2 or shortcuts; same results"),
         OPTION_TEXT("dump-ir", &options->dump_ir, "PASS", "print the IR after a pass, to standard error"),
     };
     arguments_add(arguments, entries, G_N_ELEMENTS(entries));

@@ -44,7 +44,7 @@ static void add_options(ValidateWords *given, Arguments *arguments)
         OPTION_FLAG("functional", &given->run.functional, "outputs and instruction counts, without timing"),
         OPTION_FLAG("estimate", &given->run.estimates, "time only some blocks and repeats"),
         OPTION_FLAG("no-optimise", &given->run.no_optimise, "lower with no optimising pass but contraction"),
-        OPTION_FLAG("portable", &given->run.portable, "do not use the host's AVX2"),
+        OPTION_FLAG("portable", &given->run.portable, "compute without AVX2 or shortcuts"),
         OPTION_TEXTS("max-error", &given->max_errors, "[METRIC=]PERCENT", "for any one case; of cycles by default"),
         OPTION_TEXTS("max-mean-error", &given->max_mean_errors, "[METRIC=]PERCENT", "for the mean over the cases"),
         OPTION_FLAG("exact", &given->exact, "fail a case whose outputs are not exact"),

@@ -15,7 +15,7 @@ void dispatcher_free(Dispatcher *dispatcher);
 
 void dispatcher_add(Dispatcher *dispatcher, Run *run, uint64_t cycle);
 
-/* At the end of a window, which is no longer than gpu.block_launch_cycles: each thread's, and then all of them. `runs`
+/* At the end of a window, which is no longer than gpu.block_launch_cycles: each share's, and then all of them. `runs`
  * are by account. */
 void dispatcher_note_vacancies(Dispatcher *dispatcher, const GArray *vacancies);
 void dispatcher_refill(Dispatcher *dispatcher, Run *const *runs);

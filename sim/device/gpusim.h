@@ -27,7 +27,7 @@ typedef struct {
     bool functional;
     bool cold_caches; /* empty them before every launch */
     bool warn_bounds; /* an access just outside an allocation is reported once, and is no fault */
-    bool portable;    /* never use the AVX2 build of the ops; the bits are the same */
+    bool portable;    /* never use the AVX2 build of the ops, or shortcuts; the bits are the same */
     bool no_optimise; /* every optimising pass of the lowering is off but contraction */
     Estimation estimation;
     uint32_t threads;

@@ -2,7 +2,7 @@
 
 #include "sim/device/chip.h"
 #include "sim/device/timed.h"
-#include "sim/host/workers.h"
+#include "sim/device/workers.h"
 #include "sim/memory/address_map.h"
 
 struct Windows {

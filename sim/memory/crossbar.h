@@ -103,7 +103,7 @@ Outbox crossbar_outbox(Crossbar *crossbar, uint32_t share);
  * windows have the same length. */
 void crossbar_collect(Crossbar *crossbar, uint32_t share, uint64_t start_cycle, uint64_t end_cycle);
 
-/* One receiver's share of that, in order. */
+/* One receiver's part of that, in order. */
 const Packet *crossbar_packets(const Crossbar *crossbar, uint32_t receiver, uint32_t *count);
 
 #endif

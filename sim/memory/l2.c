@@ -291,7 +291,8 @@ static inline Route plan_route(Partition *partition, const Packet *request)
     const Config *config = partition->config;
     Location location = locate(&partition->map, request->line);
     /* The hub, which comes after the SMs, is wired to both halves. */
-    bool is_from_sm = request->sm<config->gpu.sms, has_halves = config->l2.halves> 1;
+    bool is_from_sm = request->sm < config->gpu.sms;
+    bool has_halves = config->l2.halves > 1;
     uint32_t half = has_halves && is_from_sm ? 2U * request->sm >= config->gpu.sms : location.home;
     bool is_read = !request_has_data(request);
     cache_expect(slice_in(partition, location.home, location.index)->tags, location.index);

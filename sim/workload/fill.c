@@ -3,7 +3,7 @@
 #include "sim/workload/workload.h"
 
 #include "isa/vectorised.h"
-#include "sim/host/workers.h"
+#include "sim/device/workers.h"
 
 enum { BATCH = 256 };
 

@@ -89,6 +89,19 @@ START_TEST(test_fill)
 }
 END_TEST
 
+/* A count that is no multiple of the threads, and is large enough for three. */
+START_TEST(test_fill_on_threads)
+{
+    g_autoptr(Workload) workload = must_read(NONE "[buffer x]\ntype = u32\ncount = 1700003\nfill = iota 5 3\n");
+    g_autofree uint32_t *words = g_malloc0(workload->buffers->bytes + sizeof *words);
+    buffer_spec_fill(workload->buffers, words, 3);
+    uint32_t right = 0;
+    while (words[right] == 5 + 3 * right)
+        right++;
+    ck_assert_uint_eq(right, 1700003);
+}
+END_TEST
+
 START_TEST(test_documented_random_values)
 {
     g_autoptr(Workload) workload = must_read(NONE "[buffer i]\ntype = s32\ncount = 3\nfill = random 0 1000\nseed = 1\n"
@@ -325,6 +338,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, parse_module, free_module);
     ADD_TABLE_TEST(tests, test_fill, fills);
+    tcase_add_test(tests, test_fill_on_threads);
     tcase_add_test(tests, test_documented_random_values);
     ADD_TABLE_TEST(tests, test_arguments, arguments);
     ADD_TABLE_TEST(tests, test_kernel_names, names);

@@ -163,7 +163,7 @@ static uint64_t possibly_free(const Allocator *allocator, uint32_t id, uint32_t 
     return possible;
 }
 
-/* The lowest that is free from `first` on, of those that `banks` picks from each group; or else one beyond `last`. */
+/* The lowest that is free from `first` on, of those that `banks` picks from each group; or else one above `last`. */
 static uint32_t find_free(const Allocator *allocator, uint32_t id, uint32_t first, uint32_t last, uint64_t banks)
 {
     for (uint32_t group = first / GROUP_REGISTERS; group <= last / GROUP_REGISTERS; group++) {
@@ -186,6 +186,7 @@ static uint32_t choose_register(const Allocator *allocator, uint32_t id)
     uint32_t bank = preferred_bank(allocator, id);
     if (bank == BANKS || bank == lowest % BANKS)
         return lowest;
+    _Static_assert(BANKS == 2, "a bank is the even or the odd registers");
     const uint64_t even_registers = UINT64_C(0x5555555555555555);
     uint32_t last = allocator->function->peak_registers;
     uint32_t in_bank = find_free(allocator, id, lowest + 1, last, even_registers << bank);

@@ -41,8 +41,7 @@ struct Liveness {
 /* A variable is not live where nothing can have written it yet. The function keeps the answer, so that one pass after
  * another can use it. */
 const Liveness *liveness_of(Function *function);
-/* For a pass that has changed the flow, or which variables a block reads or writes. Reordering its ops changes neither.
- */
+/* For a pass that has changed the flow, or which variables a block reads or writes. Reordering changes neither. */
 void forget_liveness(Function *function);
 
 /* The run that holds a point, or NULL. */

@@ -14,9 +14,10 @@ enum {
     BATCH_OPS = 32,
     BATCH_PERCENT = 90,
     MAX_BATCH_WORDS = 256,
-    RANK_BITS = 27, /* what a weighted distance leaves of 64 */
+    RANK_BITS = 27, /* a bid has these below a 32-bit distance times a weight */
     MAX_RANK = (1 << RANK_BITS) - 1,
 };
+_Static_assert(RECIPE_WEIGHT <= 1 << (32 - RANK_BITS), "a bid must fit 64 bits");
 
 typedef enum {
     ABSENT,  /* dead, or not yet written */

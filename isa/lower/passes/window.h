@@ -57,4 +57,22 @@ static inline Lifetime *read_lifetime(const Window *window, uint32_t read)
     return &window->lifetimes.at[window->reads.at[read]];
 }
 
+/* How many more registers are live after an op than before it, if it is placed next. */
+static inline int32_t growth(const Window *window, const Node *node)
+{
+    int32_t change = (int32_t)node->births;
+    for (uint32_t i = node->first_read; i < node->read_end; i++)
+        change -= read_lifetime(window, i)->reads == 1 && !read_lifetime(window, i)->outlives;
+    return change;
+}
+
+static inline void count_reads_done(const Window *window, const Node *node)
+{
+    for (uint32_t i = node->first_read; i < node->read_end; i++)
+        read_lifetime(window, i)->reads--;
+}
+
+/* sink.c. Orders the ops for the fewest registers, and raises the int32_t at `context` to their number. */
+WindowVisitor sink_values;
+
 #endif

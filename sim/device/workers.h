@@ -1,8 +1,8 @@
 /* Host threads that do one job at a time together. A job comes in shares. Each thread starts on its own, which are
  * likely still in its cache, and then takes those that others have not begun. So a thread that is slow, or that the
  * host has put aside, holds up no more than one share. A job may take microseconds, so they spin before they sleep. */
-#ifndef SIM_HOST_WORKERS_H
-#define SIM_HOST_WORKERS_H
+#ifndef SIM_DEVICE_WORKERS_H
+#define SIM_DEVICE_WORKERS_H
 
 #include <stdint.h>
 

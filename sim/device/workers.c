@@ -1,4 +1,4 @@
-#include "sim/host/workers.h"
+#include "sim/device/workers.h"
 
 #include <glib.h>
 #include <pthread.h>
