@@ -188,6 +188,51 @@ START_TEST(test_modes_agree)
 }
 END_TEST
 
+/* The arm that is not taken stands for five instructions more than the other, and is optimised away. */
+START_TEST(test_count_of_a_predicated_arm)
+{
+    BenchSetup setup = { .body = "setp.lt.u32 %p0, %t, 100; @%p0 bra then; mov.u32 %r1, %t; mov.u32 %r2, %r1;"
+                                 "mov.u32 %r3, %r2; mov.u32 %r4, %r3; mov.u32 %r5, %r4; bra end;"
+                                 "then: st.global.u32 [%own], %t; end: st.global.u32 [%own+128], %t;",
+                         .options.functional = _i };
+    g_autoptr(Bench) bench = bench_run(setup);
+    g_autoptr(Bench) empty = bench_run((BenchSetup){ .options = setup.options });
+    ck_assert_uint_eq(bench->result.counters.warp_instructions, empty->result.counters.warp_instructions + 4);
+}
+END_TEST
+
+/* An atomic whose result is unused loses an operand, and the spills after it must not lose their places. */
+START_TEST(test_spills_after_a_reduction)
+{
+    enum { VALUES = 24, TRIPS = 3, COUNTER = 100 };
+    uint32_t expected[VALUES];
+    g_autoptr(GString) body = g_string_new("mov.u32 %r31, 0;");
+    for (uint32_t i = 0; i < VALUES; i++)
+        g_string_append_printf(body, "ld.global.u32 %%r%u, [%%data+%u];", i, 4 * i);
+    g_string_append_printf(body, "again: .pragma \"nounroll\"; atom.global.add.u32 %%r30, [%%data+%u], 1; membar.gl;",
+                           4 * COUNTER);
+    for (uint32_t i = 0; i < VALUES; i++)
+        g_string_append_printf(body, "mad.lo.u32 %%r%u, %%r%u, %%r%u, %%r%u;", i, (i + 7) % VALUES, (i + 13) % VALUES,
+                               i);
+    g_string_append(body, "add.u32 %r31, %r31, 1; setp.lt.u32 %p0, %r31, %n; @%p0 bra again;");
+    for (uint32_t i = 0; i < VALUES; i++)
+        g_string_append_printf(body, "st.global.u32 [%%data+%u], %%r%u;", 4 * i, VALUES - 1 - i);
+    g_autoptr(Bench) bench = bench_new((BenchSetup){ .directives = ".maxnreg 24",
+                                                     .body = body->str,
+                                                     .threads = 1,
+                                                     .argument = TRIPS,
+                                                     .options.max_cycles = 1000000 });
+    for (uint32_t i = 0; i < VALUES; i++)
+        expected[i] = bench->data[i] = 3 * i + 1;
+    ck_assert_uint_gt(bench_launch(bench)->local_bytes, 0);
+    for (uint32_t i = 0; i < TRIPS * VALUES; i++)
+        expected[i % VALUES] += expected[(i + 7) % VALUES] * expected[(i + 13) % VALUES];
+    for (uint32_t i = 0; i < VALUES; i++)
+        ck_assert_uint_eq(bench->data[i], expected[VALUES - 1 - i]);
+    ck_assert_uint_eq(bench->data[COUNTER], TRIPS);
+}
+END_TEST
+
 /* More than the 256 bytes that any allocation has. */
 START_TEST(test_alignment_of_a_variable)
 {
@@ -206,5 +251,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, test_end_of_large_buffers, 0, 2);
     tcase_add_test(tests, test_generic_addresses_on_many_sms);
     tcase_add_loop_test(tests, test_instructions_are_counted, 0, 4);
+    tcase_add_loop_test(tests, test_count_of_a_predicated_arm, 0, 2);
+    tcase_add_test(tests, test_spills_after_a_reduction);
     ADD_TABLE_TEST(tests, test_modes_agree, other_modes);
 }

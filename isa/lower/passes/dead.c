@@ -23,8 +23,10 @@ static void drop_unused_results(const Function *function, Instr *instr)
     }
     /* An atomic whose old value is not wanted is a reduction, which the warp does not wait for. */
     if (all_unused && instr->op.opcode == OP_ATOMIC && instr->op.variant != ATOMIC_EXCH &&
-        instr->op.variant != ATOMIC_CAS)
+        instr->op.variant != ATOMIC_CAS) {
         instr->op.dst_count = 0;
+        instr->dst = instr->guard; /* FOR_OPERANDS starts there */
+    }
 }
 
 /* Instr.position says whether an op is needed. One that the walk has yet to reach finds that out from its uses. */
