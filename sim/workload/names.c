@@ -111,6 +111,9 @@ GPtrArray *list_kernels(const PtxModule *module)
 
 const PtxFunction *find_kernel(const PtxModule *module, const char *name, const char *where, GError **error)
 {
+    const PtxFunction *named = ptx_find_function(module, name);
+    if (named && named->is_entry && named->is_defined)
+        return named;
     g_autoptr(GPtrArray) names = list_kernels(module);
     for (guint i = 0; i < names->len; i++)
         names->pdata[i] = (void *)((const PtxFunction *)names->pdata[i])->name;

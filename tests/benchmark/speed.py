@@ -1,10 +1,12 @@
 """Prints how fast gpusim simulates, and how its cost grows: speed.py GPUSIM WORKLOADS
 
 Each figure is of the whole process, start-up and the default database included, and is the median of three runs.
+Host instructions are counted by Valgrind, since a virtual machine seldom has the processor's own counters.
 A child inherits the peak memory of this process, so none shows less than about 15 MiB.
 """
 
 import os
+import shutil
 import sqlite3
 import statistics
 import subprocess
@@ -25,6 +27,7 @@ CASES = [
     ("scattered reads", "volta", "speed/gather_random"),
     ("compute", "hopper", "apps/nbody"),
     ("Tensor Cores", "hopper", "apps/wmma_f16"),
+    ("several GPUs", "dgx-h100", "multi-gpu/halo_exchange"),
 ]
 
 # Each thread counts down, and then stores a word in the buffer's first page.
@@ -54,6 +57,7 @@ GROWTHS: list[tuple[str, str, dict[str, int], dict[str, int]]] = [
 
 @dataclass
 class Measurement:
+    instructions: int
     instructions_per_second: float
     cpu_seconds: float
     peak_mib: float
@@ -70,16 +74,25 @@ def run_once(command: list[str]) -> Measurement:
             raise SystemExit(f"failed: {' '.join(command)}")
         with closing(sqlite3.connect(path)) as database:
             (instructions,) = database.execute("SELECT sum(warp_instructions) FROM launches").fetchone()
-    return Measurement(instructions / seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+    return Measurement(instructions, instructions / seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 
 
 def measure(command: list[str]) -> Measurement:
     runs = [run_once(command) for _ in range(RUNS)]
     return Measurement(
+        runs[0].instructions,
         statistics.median(run.instructions_per_second for run in runs),
         statistics.median(run.cpu_seconds for run in runs),
         max(run.peak_mib for run in runs),
     )
+
+
+def count_host_instructions(command: list[str]) -> int:
+    with tempfile.TemporaryDirectory() as scratch:
+        counts = Path(scratch, "counts")
+        valgrind = ["valgrind", "--tool=cachegrind", "--cache-sim=no", f"--cachegrind-out-file={counts}"]
+        subprocess.run([*valgrind, *command, "--db", f"{scratch}/runs.db"], capture_output=True, check=True)
+        return int(counts.read_text().rpartition("summary:")[2])
 
 
 def measure_count_down(gpusim: str, preset: str, changes: dict[str, int], *options: str) -> Measurement:
@@ -118,15 +131,19 @@ def print_scale(gpusim: str, workloads: str) -> None:
 
 
 def print_rates(gpusim: str, workloads: str) -> None:
-    print("Millions of warp instructions a second, and peak memory on one thread")
-    print(f"{'case':22}{'stresses':17}{'preset':8}{'1 thread':>9}{'2 threads':>11}{'functional':>12}{'MiB':>6}")
+    has_valgrind = shutil.which("valgrind") is not None
+    print("Millions of warp instructions a second; and on one thread, the host's instructions for each, and peak memory")
+    if not has_valgrind:
+        print("Install valgrind for the host's instructions.")
+    print(f"{'case':25}{'stresses':17}{'preset':9}{'1 thread':>9}{'2 threads':>11}{'functional':>12}{'host':>7}{'MiB':>6}")
     for stresses, preset, case in CASES:
         command = [gpusim, "--config", preset, f"{workloads}/{case}.ptx"]
         one, two, functional = (measure([*command, mode]) for mode in ("--threads=1", "--threads=2", "--functional"))
+        host = count_host_instructions([*command, "--threads=1"]) // one.instructions if has_valgrind else "-"
         print(
-            f"{case:22}{stresses:17}{preset:8}{one.instructions_per_second / 1e6:9.1f}"
+            f"{case:25}{stresses:17}{preset:9}{one.instructions_per_second / 1e6:9.1f}"
             f"{two.instructions_per_second / 1e6:11.1f}{functional.instructions_per_second / 1e6:12.1f}"
-            f"{one.peak_mib:6.0f}",
+            f"{host:>7}{one.peak_mib:6.0f}",
             flush=True,
         )
 
