@@ -1,12 +1,14 @@
 """Prints the errors and the speed-ups of --estimate and --skip-untimed: estimates.py GPUSIM WORKLOADS
 
-The speed-ups are in CPU seconds of the whole process, on one thread and without a database, from one run each.
+The speed-ups are in CPU seconds of the whole process, on one thread and without a database: the median of five
+runs, in which the modes take turns.
 """
 
 import json
 import os
 import subprocess
 import sys
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 # A case runs on a preset, or on one part in so many of a V100, so that it has about 20 waves or more.
@@ -32,6 +34,7 @@ CASES = [
     ("speed/gather_random", "scattered reads", "volta", 4),
     ("apps/copy_float4", "streaming", "turing", 1),
 ]
+RUNS = 5
 MODES: list[list[str]] = [[], ["--estimate"], ["--skip-untimed"]]
 
 
@@ -65,15 +68,20 @@ def simulate(command: list[str]) -> Run:
     return Run(usage.ru_utime + usage.ru_stime, launch["cycles"], dram_bytes, waves)
 
 
+def median_run(runs: Iterable[Run]) -> Run:
+    return sorted(runs, key=lambda run: run.seconds)[RUNS // 2]
+
+
 def main(gpusim: str, workloads: str) -> None:
     print("| case | style | GPU | waves | full, s | `--estimate` | cycles | DRAM bytes | `--skip-untimed` | cycles |")
     print("|---|---|---|--:|--:|--:|--:|--:|--:|--:|")
     for case, style, preset, parts in CASES:
         command = [gpusim, "--config", preset, f"{workloads}/{case}.ptx", *(part_of_volta(parts) if parts > 1 else [])]
-        full, estimate, skipping = (simulate(command + mode) for mode in MODES)
+        by_round = [[simulate(command + mode) for mode in MODES] for _ in range(RUNS)]
+        full, estimate, skipping = map(median_run, zip(*by_round))
         print(
             f"| `{case}` | {style} | {f'1/{parts} ' if parts > 1 else ''}`{preset}` | {full.waves:.0f} "
-            f"| {full.seconds:.1f} | {full.seconds / estimate.seconds:.1f}x | {estimate.cycles / full.cycles - 1:+.1%} "
+            f"| {full.seconds:.2f} | {full.seconds / estimate.seconds:.1f}x | {estimate.cycles / full.cycles - 1:+.1%} "
             f"| {estimate.dram_bytes / full.dram_bytes - 1:+.0%} "
             f"| {full.seconds / skipping.seconds:.1f}x | {skipping.cycles / full.cycles - 1:+.1%} |",
             flush=True,

@@ -1,6 +1,7 @@
 """Prints how fast gpusim simulates, and how its cost grows: speed.py GPUSIM WORKLOADS
 
-Each figure is of the whole process, start-up and the default database included, and is the median of three runs.
+Each figure is of the whole process, start-up and the default database included, and is the median of several runs.
+Commands that are compared take turns, so that a slow spell of the host falls on them alike.
 Host instructions are counted by Valgrind, since a virtual machine seldom has the processor's own counters.
 A child inherits the peak memory of this process, so none shows less than about 15 MiB.
 """
@@ -17,7 +18,9 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-RUNS = 3
+RUNS = 5
+CLOSE_RUNS = 25  # to tell a few percent
+THREADS = ("--threads=1", "--threads=2")
 CASES = [
     ("compute", "volta", "speed/sgemm_tiled"),
     ("divergence", "volta", "speed/mandelbrot"),
@@ -26,6 +29,7 @@ CASES = [
     ("streaming", "volta", "speed/saxpy"),
     ("scattered reads", "volta", "speed/gather_random"),
     ("compute", "hopper", "apps/nbody"),
+    ("shared memory", "hopper", "apps/sgemm_tiled"),
     ("Tensor Cores", "hopper", "apps/wmma_f16"),
     ("several GPUs", "dgx-h100", "multi-gpu/halo_exchange"),
 ]
@@ -58,9 +62,13 @@ GROWTHS: list[tuple[str, str, dict[str, int], dict[str, int]]] = [
 @dataclass
 class Measurement:
     instructions: int
-    instructions_per_second: float
+    seconds: float
     cpu_seconds: float
     peak_mib: float
+
+    @property
+    def millions_a_second(self) -> float:
+        return self.instructions / self.seconds / 1e6
 
 
 def run_once(command: list[str]) -> Measurement:
@@ -74,17 +82,24 @@ def run_once(command: list[str]) -> Measurement:
             raise SystemExit(f"failed: {' '.join(command)}")
         with closing(sqlite3.connect(path)) as database:
             (instructions,) = database.execute("SELECT sum(warp_instructions) FROM launches").fetchone()
-    return Measurement(instructions, instructions / seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+    return Measurement(instructions, seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+
+
+def measure_in_turn(commands: list[list[str]], rounds: int = RUNS) -> list[Measurement]:
+    by_round = [[run_once(command) for command in commands] for _ in range(rounds)]
+    return [
+        Measurement(
+            runs[0].instructions,
+            statistics.median(run.seconds for run in runs),
+            statistics.median(run.cpu_seconds for run in runs),
+            max(run.peak_mib for run in runs),
+        )
+        for runs in zip(*by_round)
+    ]
 
 
 def measure(command: list[str]) -> Measurement:
-    runs = [run_once(command) for _ in range(RUNS)]
-    return Measurement(
-        runs[0].instructions,
-        statistics.median(run.instructions_per_second for run in runs),
-        statistics.median(run.cpu_seconds for run in runs),
-        max(run.peak_mib for run in runs),
-    )
+    return measure_in_turn([command])[0]
 
 
 def count_host_instructions(command: list[str]) -> int:
@@ -122,7 +137,7 @@ def print_scale(gpusim: str, workloads: str) -> None:
         print_growth(title, measure_count_down(gpusim, preset, before), measure_count_down(gpusim, preset, after))
     for case in ("saxpy", "mandelbrot"):
         command = [gpusim, "--threads=1", f"{workloads}/speed/{case}.ptx"]
-        none, default, every = (measure([*command, f"--sample={cycles}"]) for cycles in (0, 500, 1))
+        none, default, every = measure_in_turn([[*command, f"--sample={cycles}"] for cycles in (0, 500, 1)], CLOSE_RUNS)
         print_growth(f"{case}: the default series, against none", none, default)
         print_growth(f"{case}: --sample 1, against the default", default, every)
     sparse = {"grid": 80, "block": 64, "trips": 3000}  # few issues for each cycle that is logged
@@ -132,24 +147,36 @@ def print_scale(gpusim: str, workloads: str) -> None:
 
 def print_rates(gpusim: str, workloads: str) -> None:
     has_valgrind = shutil.which("valgrind") is not None
-    print("Millions of warp instructions a second; and on one thread, the host's instructions for each, and peak memory")
+    print("Millions of warp instructions a second; on one thread, the host's instructions for each, and peak memory")
     if not has_valgrind:
         print("Install valgrind for the host's instructions.")
-    print(f"{'case':25}{'stresses':17}{'preset':9}{'1 thread':>9}{'2 threads':>11}{'functional':>12}{'host':>7}{'MiB':>6}")
+    print(f"{'case':25}{'stresses':17}{'preset':9} 1 thread  2 threads  functional   host   MiB")
     for stresses, preset, case in CASES:
         command = [gpusim, "--config", preset, f"{workloads}/{case}.ptx"]
-        one, two, functional = (measure([*command, mode]) for mode in ("--threads=1", "--threads=2", "--functional"))
+        one, two, functional = measure_in_turn([[*command, mode] for mode in (*THREADS, "--functional")])
         host = count_host_instructions([*command, "--threads=1"]) // one.instructions if has_valgrind else "-"
         print(
-            f"{case:25}{stresses:17}{preset:9}{one.instructions_per_second / 1e6:9.1f}"
-            f"{two.instructions_per_second / 1e6:11.1f}{functional.instructions_per_second / 1e6:12.1f}"
-            f"{host:>7}{one.peak_mib:6.0f}",
+            f"{case:25}{stresses:17}{preset:9}{one.millions_a_second:9.1f}{two.millions_a_second:11.1f}"
+            f"{functional.millions_a_second:12.1f}{host:>7}{one.peak_mib:6.0f}",
             flush=True,
         )
+
+
+def print_applications(gpusim: str, workloads: str) -> None:
+    pairs = [
+        measure_in_turn([[gpusim, "--config=hopper", str(case), threads] for threads in THREADS], rounds=1)
+        for case in sorted(Path(workloads, "apps").glob("*.ptx"))
+    ]
+    gains = [one.seconds / two.seconds for one, two in pairs]
+    gain = sum(one.seconds for one, _ in pairs) / sum(two.seconds for _, two in pairs)
+    cpu_seconds = sum(one.cpu_seconds for one, _ in pairs)
+    print(f"\nAll {len(pairs)} of apps/ on hopper, once: {cpu_seconds:.0f} CPU seconds on one thread")
+    print(f"Two threads are {gain:.2f} times as fast: from {min(gains):.2f} to {max(gains):.2f} on single cases")
 
 
 if __name__ == "__main__":
     if len(sys.argv) != 3:
         raise SystemExit(__doc__)
     print_rates(sys.argv[1], sys.argv[2])
+    print_applications(sys.argv[1], sys.argv[2])
     print_scale(sys.argv[1], sys.argv[2])
