@@ -45,7 +45,7 @@ static BoundOp bind_op(const Op *op, const Build *build, bool takes_shortcuts)
                       .checks = (traits & TRAIT_MEMBER_MASK) | (timed ? TRAIT_ORDERED : 0),
                       .guard_flip = op->guard.modifiers ? ALL_LANES : 0,
                       .guard = op->guard.index,
-                      .shortcut = takes_shortcuts ? shortcut_for(op) : (Shortcut){ SHORTCUT_NONE } };
+                      .shortcut = takes_shortcuts ? shortcut_for(op) : (Shortcut){ .kind = SHORTCUT_NONE } };
 }
 
 static bool only_computes(const Op *op)
