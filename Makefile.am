@@ -168,6 +168,7 @@ host_sources = \
 	sim/host/json.c \
 	sim/host/progress.c \
 	sim/host/memory.c \
+	sim/host/spool.c \
 	$(NULL)
 
 config_sources = \
@@ -258,6 +259,7 @@ device_sources = \
 	sim/device/launch.c \
 	sim/device/memory.c \
 	sim/device/module.c \
+	sim/device/picks.c \
 	sim/device/multicast.c \
 	sim/device/placer.c \
 	sim/device/repeats.c \
@@ -436,6 +438,7 @@ unit_tests = \
 	tests/unit/test_launch_file \
 	tests/unit/test_database \
 	tests/unit/test_workers \
+	tests/unit/test_spool \
 	tests/unit/test_dataflow \
 	tests/unit/test_config \
 	$(NULL)

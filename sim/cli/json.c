@@ -98,9 +98,10 @@ void json_print(const RunOutcome *outcome, FILE *stream)
     fputc('{', stream);
     print_value(run_value(outcome), JSON_EMBED, stream);
     fputs(",\n \"launches\": [", stream);
-    for (guint i = 0; i < outcome->launches->len; i++) {
+    LaunchReport launch;
+    for (uint64_t i = 0; spool_read(outcome->launches, i, &launch); i++) {
         fputs(i ? ",\n  " : "\n  ", stream);
-        print_value(launch_value(outcome->config, &g_array_index(outcome->launches, LaunchReport, i)), 0, stream);
+        print_value(launch_value(outcome->config, &launch), 0, stream);
     }
     fputs("],\n \"copies\": [", stream);
     for (guint i = 0; outcome->copies && i < outcome->copies->len; i++) {

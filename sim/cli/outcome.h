@@ -2,6 +2,7 @@
 #ifndef SIM_CLI_OUTCOME_H
 #define SIM_CLI_OUTCOME_H
 
+#include "sim/host/spool.h"
 #include "sim/stats/link_tables.h"
 
 #include <stdio.h>
@@ -13,7 +14,7 @@ typedef struct {
     char *guess;          /* the guessed launch file, or NULL */
     GPtrArray *warnings;  /* of char * */
     GArray *buffers;      /* of BufferPlace */
-    GArray *launches;     /* of LaunchReport, without their ops */
+    Spool *launches;      /* of LaunchReport, without their ops */
     GArray *copies;       /* of CopyReport, or NULL */
     LinkLoad busiest;
     uint32_t checks_passed;

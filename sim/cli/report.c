@@ -24,7 +24,8 @@ static void print_verdict(const json_t *launch)
     if (!finding && g_str_equal(status, "ok"))
         return;
     print_text("", json_text_at(launch, "name"), "");
-    printf(" (launch %.0f of run %.0f)\n", json_number_at(launch, "launch_id"), json_number_at(launch, "run_id"));
+    printf(" (launch %.0f of run %.0f%s)\n", json_number_at(launch, "launch_id"), json_number_at(launch, "run_id"),
+           json_text_at(launch, "estimate") ? ", estimated" : "");
     if (!finding) {
         print_text("  This launch did not finish (", status, "), so it has no verdict.\n");
         return;

@@ -13,6 +13,7 @@
 #include "sim/workload/names.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -193,8 +194,9 @@ static bool check_selection(ProgramRun *run, const Journal *journal, GError **er
 {
     g_autoptr(GString) kernels = g_string_new(NULL);
     g_autoptr(GHashTable) listed = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; i < journal->launches->len; i++) {
-        const PtxFunction *kernel = g_array_index(journal->launches, LaunchReport, i).kernel;
+    LaunchReport launch;
+    for (uint64_t i = 0; spool_read(journal->launches, i, &launch); i++) {
+        const PtxFunction *kernel = launch.kernel;
         selection_take(run->selection, kernel->name);
         if (g_hash_table_size(listed) < MAX_LISTED_KERNELS && g_hash_table_add(listed, (void *)kernel)) {
             g_autofree char *name = readable_name(kernel->name);
@@ -203,8 +205,8 @@ static bool check_selection(ProgramRun *run, const Journal *journal, GError **er
     }
     const char *unused = selection_unused(run->selection);
     return !unused || fail(run, launch_status_name(LAUNCH_REFUSED), GPUSIM_ERROR_INPUT, error,
-                           "gpusim: '%s' in --only is none of the program's %u launches, whose kernels are:%s", unused,
-                           journal->launches->len, kernels->str);
+                           "gpusim: '%s' in --only is none of the program's %" PRIu64 " launches, whose kernels are:%s",
+                           unused, spool_length(journal->launches), kernels->str);
 }
 
 static bool judge(ProgramRun *run, const Journal *journal, GError **error)
@@ -227,7 +229,7 @@ static bool judge(ProgramRun *run, const Journal *journal, GError **error)
             journal->run_ids->len
                 ? "it used CUDA, but launched none: see what it printed, and check its arguments"
                 : "it never called gpusim's CUDA libraries: check its arguments, and build it with `gpusim nvcc`");
-    if (journal->status == LAUNCH_OK && journal->queued > journal->launches->len)
+    if (journal->status == LAUNCH_OK && journal->queued > spool_length(journal->launches))
         return fail(
             run, "unfinished", GPUSIM_ERROR_FAULT, error,
             "%s: it left through _exit or exec with launches still queued; call cudaDeviceSynchronize before that",
@@ -263,7 +265,7 @@ static void report(ProgramRun *run, GError **failure)
         write_json_file(outcome, run->options.json_path, *failure ? NULL : failure);
     if (run->options.json)
         json_print(outcome, stdout);
-    else if (journal.launches->len || journal.copies->len)
+    else if (spool_length(journal.launches) || journal.copies->len)
         run_summary_print(run->program, outcome, &journal, run->options.run.functional, stderr);
 }
 

@@ -122,12 +122,12 @@ void run_summary_print(const char *program, const RunOutcome *outcome, const Jou
     g_auto(Table) timed = table_new(), untimed = table_new();
     Counters counts = { 0 };
     Picoseconds end = 0;
-    for (guint i = 0; i < journal->launches->len; i++) {
-        const LaunchReport *launch = &g_array_index(journal->launches, LaunchReport, i);
-        uint64_t work = launch->result.counters.warp_instructions;
-        table_add(launch->result.timed ? &timed : &untimed, launch->kernel->name, false, launch->span, work);
-        counters_add(&counts, &launch->result.counters);
-        end = MAX(end, launch->span.end);
+    LaunchReport launch;
+    for (uint64_t i = 0; spool_read(journal->launches, i, &launch); i++) {
+        uint64_t work = launch.result.counters.warp_instructions;
+        table_add(launch.result.timed ? &timed : &untimed, launch.kernel->name, false, launch.span, work);
+        counters_add(&counts, &launch.result.counters);
+        end = MAX(end, launch.span.end);
     }
     for (guint i = 0; i < journal->copies->len; i++) {
         const CopyReport *copy = &g_array_index(journal->copies, CopyReport, i);
@@ -136,7 +136,7 @@ void run_summary_print(const char *program, const RunOutcome *outcome, const Jou
     }
 
     bool is_cut_short = journal->status == LAUNCH_TRUNCATED || journal->status == LAUNCH_INTERRUPTED;
-    guint launches = journal->launches->len, copies = journal->copies->len;
+    uint64_t launches = spool_length(journal->launches), copies = journal->copies->len;
     fprintf(stream, "\n%s on %s: %s launch%s and %s cop%s%s%s\n", program, outcome->config->gpu.name,
             grouped(launches).text, launches == 1 ? "" : "es", grouped(copies).text, copies == 1 ? "y" : "ies",
             timed.rows->len ? words(" in %s", time_words(end).text).text : "",

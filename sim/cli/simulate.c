@@ -115,7 +115,7 @@ static void on_launch_end(void *user, const Launch *launch G_GNUC_UNUSED, const 
     LaunchReport kept = *report;
     kept.result.ops = NULL;
     kept.result.op_count = 0;
-    g_array_append_val(simulation->outcome.launches, kept);
+    spool_add(simulation->outcome.launches, &kept);
 }
 
 static void on_copy_end(void *user, const CopyReport *report)
@@ -344,7 +344,7 @@ static void simulation_clear(Simulation *simulation)
     g_free(simulation->outcome.guess);
     g_ptr_array_unref(simulation->outcome.warnings);
     g_array_unref(simulation->outcome.buffers);
-    g_array_unref(simulation->outcome.launches);
+    spool_free(simulation->outcome.launches);
     g_array_unref(simulation->outcome.copies);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Simulation, simulation_clear)
@@ -356,7 +356,7 @@ bool command_simulate(char **words, GError **error)
         .outcome = { .status = launch_status_name(LAUNCH_OK),
                      .warnings = g_ptr_array_new_with_free_func(g_free),
                      .buffers = g_array_new(FALSE, FALSE, sizeof(BufferPlace)),
-                     .launches = g_array_new(FALSE, FALSE, sizeof(LaunchReport)),
+                     .launches = spool_new(sizeof(LaunchReport)),
                      .copies = g_array_new(FALSE, FALSE, sizeof(CopyReport)) },
     };
     g_autofree char *commands = command_list();

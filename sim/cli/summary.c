@@ -164,17 +164,17 @@ static void print_total(FILE *stream, const char *label, Total total, bool timed
 }
 
 /* A row for each [launch] section, with its repeats added up. */
-static void print_launch_table(FILE *stream, const LaunchReport *launches, guint count)
+static void print_launch_table(FILE *stream, const Spool *launches, bool timed)
 {
     fprintf(stream, "  %-30s %8s %17s %18s\n", "launch", "times", "cycles", "PTX instructions");
     Total section = { 0 }, all = { 0 };
-    bool timed = launches[0].result.timed;
-    for (guint i = 0, rows = 0; i < count; i++) {
-        add_to_total(&section, &launches[i].result);
-        add_to_total(&all, &launches[i].result);
-        if (i + 1 < count && (launches[i + 1].label == launches[i].label || rows == MAX_ROWS))
+    LaunchReport launch, next;
+    for (uint64_t i = 0, rows = 0; spool_read(launches, i, &launch); i++) {
+        add_to_total(&section, &launch.result);
+        add_to_total(&all, &launch.result);
+        if (spool_read(launches, i + 1, &next) && (next.label == launch.label || rows == MAX_ROWS))
             continue;
-        print_total(stream, rows++ == MAX_ROWS ? "(the rest)" : launches[i].label, section, timed);
+        print_total(stream, rows++ == MAX_ROWS ? "(the rest)" : launch.label, section, timed);
         section = (Total){ 0 };
     }
     print_total(stream, "(all)", all, timed);
@@ -200,8 +200,9 @@ static uint64_t length_of(const LaunchReport *launch)
 Estimation outcome_estimation(const RunOutcome *outcome)
 {
     Estimation most = ESTIMATE_NOTHING;
-    for (guint i = 0; i < outcome->launches->len; i++)
-        most = MAX(most, g_array_index(outcome->launches, LaunchReport, i).result.estimation);
+    LaunchReport launch;
+    for (uint64_t i = 0; spool_read(outcome->launches, i, &launch); i++)
+        most = MAX(most, launch.result.estimation);
     return most;
 }
 
@@ -209,9 +210,10 @@ void estimation_print(const RunOutcome *outcome, FILE *stream)
 {
     Estimation estimation = outcome_estimation(outcome);
     uint64_t timed_blocks = 0, blocks = 0;
-    for (guint i = 0; i < outcome->launches->len; i++) {
-        timed_blocks += g_array_index(outcome->launches, LaunchReport, i).result.timed_blocks;
-        blocks += shape_size(g_array_index(outcome->launches, LaunchReport, i).grid);
+    LaunchReport launch;
+    for (uint64_t i = 0; spool_read(outcome->launches, i, &launch); i++) {
+        timed_blocks += launch.result.timed_blocks;
+        blocks += shape_size(launch.grid);
     }
     if (estimation != ESTIMATE_NOTHING)
         fprintf(stream, "These are estimates, from %s timed blocks of %s; %s.\n", grouped(timed_blocks).text,
@@ -221,23 +223,24 @@ void estimation_print(const RunOutcome *outcome, FILE *stream)
 
 void summary_print(const RunOutcome *outcome, FILE *stream)
 {
-    const LaunchReport *launches = (const LaunchReport *)outcome->launches->data, *longest = launches;
+    LaunchReport launch, longest = { 0 };
     Total all = { 0 };
-    for (guint i = 0; i < outcome->launches->len; i++) {
-        longest = length_of(&launches[i]) > length_of(longest) ? &launches[i] : longest;
-        add_to_total(&all, &launches[i].result);
+    for (uint64_t i = 0; spool_read(outcome->launches, i, &launch); i++) {
+        if (i == 0 || length_of(&launch) > length_of(&longest))
+            longest = launch;
+        add_to_total(&all, &launch.result);
     }
     if (all.launches > 1)
-        print_launch_table(stream, launches, outcome->launches->len);
+        print_launch_table(stream, outcome->launches, longest.result.timed);
     if (all.launches)
-        print_launch(stream, outcome->config, longest);
+        print_launch(stream, outcome->config, &longest);
     print_buffers(stream, outcome->buffers);
     if (outcome->checks_passed)
         row(stream, "checks", "%u passed", outcome->checks_passed);
     system_summary_print(outcome, stream);
     estimation_print(outcome, stream);
     fprintf(stream, "Simulated %sin %.2f s, at %.1f M warp instructions a second.\n",
-            !all.launches || longest->result.timed ? "" : "without timing ", outcome->host_seconds,
+            !all.launches || longest.result.timed ? "" : "without timing ", outcome->host_seconds,
             (double)all.instructions / 1e6 / MAX(outcome->host_seconds, 1e-6));
     if (outcome->database_path)
         fprintf(stream, "The details are in %s.\n", outcome->database_path);

@@ -41,12 +41,12 @@ void system_summary_print(const RunOutcome *outcome, FILE *stream)
 {
     Picoseconds end = 0;
     bool is_plain = !outcome->copies->len && !outcome->busiest.link.total.of[LINK_PACKETS];
-    for (guint i = 0; i < outcome->launches->len; i++) {
-        const LaunchReport *launch = &g_array_index(outcome->launches, LaunchReport, i);
-        if (!launch->result.timed)
+    LaunchReport launch;
+    for (uint64_t i = 0; spool_read(outcome->launches, i, &launch); i++) {
+        if (!launch.result.timed)
             return;
-        is_plain &= launch->span.stream == 1;
-        end = MAX(end, launch->span.end);
+        is_plain &= launch.span.stream == 1;
+        end = MAX(end, launch.span.end);
     }
     for (guint i = 0; i < outcome->copies->len; i++)
         end = MAX(end, g_array_index(outcome->copies, CopyReport, i).span.end);

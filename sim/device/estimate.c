@@ -3,14 +3,15 @@
 #include "sim/device/estimate.h"
 
 #include "sim/device/chip.h"
+#include "sim/device/picks.h"
 #include "sim/device/timed.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 enum {
     LEAST_TIMED_WAVES = 3, /* one to start, one to measure, and one that keeps the GPU full meanwhile */
     WAVES_PER_TIMED_WAVE = 32,
-    LONGEST_STRIDE = 32,
     LEAST_COUNTED_CLUSTERS = 128,
 };
 
@@ -283,6 +284,18 @@ static void end_sampled(Run *run)
     g_clear_pointer(&run->estimate, g_free);
 }
 
+static void hold_to_max_cycles(Run *run)
+{
+    System *system = run->gpu->system;
+    const Program *program = run->setup.program;
+    uint64_t cycles = run->report.result.cycles, max_cycles = system->options.max_cycles;
+    if (max_cycles && cycles > max_cycles)
+        system_stop(system, run, LAUNCH_MAX_CYCLES,
+                    g_strdup_printf("%s: kernel %s takes an estimated %" PRIu64 " cycles, which is more than %" PRIu64
+                                    " (--max-cycles)",
+                                    program->path, program->name, cycles, max_cycles));
+}
+
 uint64_t estimate_end(Run *run)
 {
     LaunchResult *result = &run->report.result;
@@ -295,6 +308,6 @@ uint64_t estimate_end(Run *run)
         repeats_note(run);
     if (result->status != LAUNCH_OK)
         return 0;
-    resolve_limits(run, result->cycles);
+    hold_to_max_cycles(run);
     return result->cycles - passed_cycles;
 }

@@ -3,7 +3,7 @@
  * they do there. */
 #include "isa/vectorised.h"
 #include "sim/device/estimate.h"
-#include "sim/memory/address_map.h"
+#include "sim/device/picks.h"
 
 enum {
     TURN_BURSTS = 64, /* of one warp, before the next gets its turn */
@@ -23,8 +23,8 @@ struct Functional {
     System *system;
     Core *core;
     GArray *residents; /* Resident, cluster by cluster; a cluster without live warps is free */
-    uint64_t clusters, clusters_to_run, clusters_started, clusters_done;
-    uint64_t steps_done;
+    Picks picks;
+    uint64_t clusters_started, steps_done;
     Rise *rises; /* by op; they join its counters at the end */
     Burst burst;
     Step steps[BURST_STEPS];
@@ -120,6 +120,15 @@ static bool is_live(const Functional *self, const Resident *cluster)
     return warps != 0;
 }
 
+/* Blocks that are not picked count as started and done. */
+static void end_cluster(Functional *self)
+{
+    Run *run = self->run;
+    uint64_t added_blocks = picks_note_end(&self->picks, self->steps_done) * run->grid->blocks_per_cluster;
+    run->blocks_done = run->blocks_done + run->grid->blocks_per_cluster - added_blocks;
+    run->blocks_started -= added_blocks;
+}
+
 static void give_cluster_turn(Functional *self, Resident *cluster)
 {
     Resident *end = cluster + self->run->grid->blocks_per_cluster;
@@ -135,19 +144,15 @@ static void give_cluster_turn(Functional *self, Resident *cluster)
     /* A wait on an mbarrier fails only when nothing in the cluster can end it. */
     for (Resident *resident = cluster; !advances && resident < end; resident++)
         block_time_out(resident->block, UINT32_MAX);
-    if (!is_live(self, cluster)) {
-        self->run->blocks_done += (uint64_t)(end - cluster);
-        self->clusters_done++;
-    }
+    if (!is_live(self, cluster))
+        end_cluster(self);
 }
 
-/* The first block of the next cluster. Its place within its stride is hashed, so that it keeps to no column. */
+/* The first block of the next cluster. */
 static uint64_t next_block(const Functional *self)
 {
     const Split *split = &self->run->split;
-    uint64_t cluster = self->clusters_started * split->stride;
-    cluster += mix_bits((uint32_t)self->clusters_started) % MIN(split->stride, self->clusters - cluster);
-    uint64_t block = cluster * self->run->grid->blocks_per_cluster;
+    uint64_t block = picks_cluster(&self->picks, self->clusters_started) * self->run->grid->blocks_per_cluster;
     return block < split->first_timed ? block : block + split->timed_count;
 }
 
@@ -179,8 +184,8 @@ static bool can_start_cluster(const Functional *self)
 {
     const Run *run = self->run;
     uint64_t capacity = (uint64_t)self->system->config.gpu.sms * run->report.result.occupancy.blocks_per_sm;
-    return self->clusters_started < self->clusters_to_run &&
-           (self->clusters_started - self->clusters_done + 1) * run->grid->blocks_per_cluster <= capacity &&
+    return self->clusters_started < self->picks.count &&
+           (self->clusters_started - self->picks.done + 1) * run->grid->blocks_per_cluster <= capacity &&
            (!split_has_timed_left(&run->split) || next_block(self) < run->split.first_timed);
 }
 
@@ -227,9 +232,8 @@ Functional *functional_new(Run *run)
     self->rises = g_new0(Rise, run->grid->setup.program->op_count + 1);
     g_ptr_array_add(run->cores, self->core);
     const Split *split = &run->split;
-    self->clusters = (run->grid->blocks - split->timed_count) / run->grid->blocks_per_cluster;
-    self->clusters_to_run = split->stride ? (self->clusters + split->stride - 1) / split->stride : 0;
-    run->blocks_done = (self->clusters - self->clusters_to_run) * run->grid->blocks_per_cluster;
+    self->picks = picks_start((run->grid->blocks - split->timed_count) / run->grid->blocks_per_cluster, split->stride);
+    run->blocks_done = (self->picks.clusters - self->picks.count) * run->grid->blocks_per_cluster;
     run->blocks_started += run->blocks_done;
     return self;
 }
@@ -246,7 +250,8 @@ void functional_free(Functional *functional)
     g_free(functional->rises);
     result->counters.warp_instructions = core_ptx_instructions(functional->core);
     if (functional->run->split.stride > 1 && result->status == LAUNCH_OK)
-        result_add_instructions(result, result, (double)functional->clusters / (double)functional->clusters_done - 1);
+        result_add_instructions(result, result,
+                                (double)functional->picks.clusters / (double)functional->picks.done - 1);
     for (uint32_t i = 0; i < functional->residents->len; i++)
         block_free(cluster_at(functional, i)->block);
     core_free(functional->core);

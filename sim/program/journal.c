@@ -1,8 +1,7 @@
 #include "sim/program/journal.h"
 
-#include "sim/config/input.h"
-
 #include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -53,7 +52,7 @@ static void add_launch(Journal *journal, LaunchReport launch, const char *name)
     launch.label = kernel->name;
     launch.result.ops = NULL;
     launch.result.op_count = 0;
-    g_array_append_val(journal->launches, launch);
+    spool_add(journal->launches, &launch);
 }
 
 static void add_stop(Journal *journal, LaunchStatus status, const char *message)
@@ -94,37 +93,42 @@ static void add_note(Journal *journal, NoteKind kind, const NoteValue *value, co
     }
 }
 
+/* False at the end, and at a note whose process was killed as it wrote. */
+static bool read_note(Journal *journal, FILE *file)
+{
+    NoteHeader header;
+    NoteValue value = { 0 };
+    if (fread(&header, sizeof header, 1, file) != 1 || header.value_bytes > sizeof value)
+        return false;
+    g_autofree char *text = g_try_malloc0((size_t)header.text_bytes + 1);
+    if (!text || fread(&value, 1, header.value_bytes, file) != header.value_bytes ||
+        fread(text, 1, header.text_bytes, file) != header.text_bytes)
+        return false;
+    add_note(journal, header.kind, &value, text);
+    return true;
+}
+
 Journal journal_read(const char *folder)
 {
     Journal journal = { .run_ids = g_array_new(FALSE, FALSE, sizeof(int64_t)),
-                        .launches = g_array_new(FALSE, FALSE, sizeof(LaunchReport)),
+                        .launches = spool_new(sizeof(LaunchReport)),
                         .copies = g_array_new(FALSE, FALSE, sizeof(CopyReport)),
                         .captures = g_ptr_array_new_with_free_func(g_free),
                         .warnings = g_ptr_array_new_with_free_func(g_free),
                         .kernels = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free) };
     g_autofree char *path = folder ? journal_path(folder) : NULL;
-    g_autoptr(GBytes) file = path ? input_map_file(path, NULL, NULL) : NULL;
-    size_t left = 0;
-    const char *next = file ? g_bytes_get_data(file, &left) : NULL;
-    for (NoteHeader header; left >= sizeof header;) {
-        memcpy(&header, next, sizeof header);
-        size_t bytes = sizeof header + header.value_bytes + header.text_bytes;
-        NoteValue value = { 0 };
-        if (bytes > left || header.value_bytes > sizeof value)
-            break; /* its process was killed as it wrote */
-        memcpy(&value, next + sizeof header, header.value_bytes);
-        g_autofree char *text = g_strndup(next + sizeof header + header.value_bytes, header.text_bytes);
-        add_note(&journal, header.kind, &value, text);
-        next += bytes;
-        left -= bytes;
-    }
+    FILE *file = path ? fopen(path, "rbe") : NULL;
+    while (file && read_note(&journal, file))
+        continue;
+    if (file)
+        fclose(file);
     return journal;
 }
 
 void journal_clear(Journal *journal)
 {
     g_array_unref(journal->run_ids);
-    g_array_unref(journal->launches);
+    spool_free(journal->launches);
     g_array_unref(journal->copies);
     g_ptr_array_unref(journal->captures);
     g_ptr_array_unref(journal->warnings);

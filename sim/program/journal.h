@@ -2,6 +2,7 @@
 #ifndef SIM_PROGRAM_JOURNAL_H
 #define SIM_PROGRAM_JOURNAL_H
 
+#include "sim/host/spool.h"
 #include "sim/stats/report.h"
 #include "sim/stats/traffic.h"
 
@@ -21,10 +22,10 @@ typedef enum {
 bool journal_add(const char *folder, NoteKind kind, const void *value, size_t value_bytes, const char *text);
 
 typedef struct {
-    GArray *run_ids;  /* of int64_t: one for each process that used a GPU */
-    uint64_t queued;  /* launches, finished or not */
-    GArray *launches; /* of LaunchReport, in the order of their ends. A kernel has its name alone */
-    GArray *copies;   /* of CopyReport */
+    GArray *run_ids; /* of int64_t: one for each process that used a GPU */
+    uint64_t queued; /* launches, finished or not */
+    Spool *launches; /* of LaunchReport, in the order of their ends. A kernel has its name alone */
+    GArray *copies;  /* of CopyReport */
     LinkLoad busiest;
     GPtrArray *captures; /* of char * */
     GPtrArray *warnings; /* of char *; a failure after the first is among them */

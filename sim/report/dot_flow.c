@@ -126,7 +126,8 @@ char *dot_control_flow(const Profile *profile)
     Drawing drawing = { .profile = profile, .flow = flow_of(profile) };
     measure(&drawing);
     g_autofree char *title =
-        g_strdup_printf("Control flow of %s%s", profile->name, drawing.least_heat > 1 ? ": its hottest blocks" : "");
+        g_strdup_printf("Control flow of %s%s%s", profile->name, profile->is_estimate ? " (estimated)" : "",
+                        drawing.least_heat > 1 ? ": its hottest blocks" : "");
     drawing.dot = dot_begin(title, profile->is_timed ? "share of the warps' time" : "share of the instructions",
                             share_of(drawing.hottest, drawing.total));
     g_string_append(drawing.dot, "ranksep=0.3;\n");

@@ -35,7 +35,8 @@ char *dot_memory(const Profile *profile)
     for (Level level = 0; level < LEVEL_COUNT; level++)
         most_bytes = fmax(most_bytes, fmax(hierarchy.levels[level].read_bytes, hierarchy.levels[level].write_bytes));
 
-    g_autofree char *title = g_strdup_printf("Memory traffic of %s", profile->name);
+    g_autofree char *title =
+        g_strdup_printf("Memory traffic of %s%s", profile->name, profile->is_estimate ? " (estimated)" : "");
     GString *dot = dot_begin(title, "utilisation", 1);
     g_string_append(dot, "rankdir=LR; nodesep=0.4; node [width=1.3, height=0.9]; edge [arrowsize=0.6];\n");
     for (Level level = 0; level < LEVEL_COUNT; level++) {

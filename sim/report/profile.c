@@ -105,6 +105,7 @@ Profile *profile_read(Sql *sql, int64_t launch_id)
     profile->cycles = json_number_at(profile->launch, "cycles");
     profile->running_cycles = MAX(profile->cycles - profile->config.gpu.launch_overhead_cycles, 1);
     profile->is_timed = profile->cycles > 0 && profile->warp_cycles > 0;
+    profile->is_estimate = json_text_at(profile->launch, "estimate") != NULL;
     return profile;
 }
 

@@ -36,7 +36,7 @@ typedef struct {
     json_t *launch;  /* its row of `launches` */
     json_t *metrics; /* by name */
     Config config;
-    bool is_timed;
+    bool is_timed, is_estimate;
     double cycles, running_cycles; /* with the launch overhead, and without */
     ProfiledOp *ops;
     uint32_t op_count;

@@ -50,7 +50,7 @@ static const char launch_tables[] =
     "    registers_per_thread INTEGER,\n"
     "    occupancy_limiter TEXT,\n"
     "    gpu INTEGER, stream INTEGER,\n"
-    "    estimate TEXT,              -- NULL; 'timing' after --estimate, 'all' after --skip-untimed\n"
+    "    estimate TEXT,              -- NULL; 'timing' if all blocks ran, 'all' if some were skipped\n"
     "    timed_blocks INTEGER,       -- those that its samples cover\n"
     "    start_ns REAL, end_ns REAL  -- simulated, from the start of the run\n"
     ");\n"
@@ -153,7 +153,8 @@ static const char sweep_tables[] =
     "CREATE VIEW sweep_results AS    -- a point's cycles are the sum of its launches'\n"
     "    SELECT sweep_id, point_id, case_name, setting, sweep_points.status, sum(cycles) AS cycles,\n"
     "        1.0 * max(iif(setting = baseline, sum(cycles), NULL))\n"
-    "            OVER (PARTITION BY sweep_id, case_name, sweep_points.status) / sum(cycles) AS speedup\n"
+    "            OVER (PARTITION BY sweep_id, case_name, sweep_points.status) / sum(cycles) AS speedup,\n"
+    "        min(estimate) AS estimate\n"
     "    FROM sweeps JOIN sweep_points USING (sweep_id) LEFT JOIN sweep_runs USING (point_id)\n"
     "        LEFT JOIN launches USING (run_id) GROUP BY point_id ORDER BY point_id;\n";
 

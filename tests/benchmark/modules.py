@@ -1,6 +1,6 @@
 """Prints how long it takes to parse and lower 50,000 lines of PTX, in the shapes that cost most: modules.py GPUSIM
 
-Each figure is of a whole functional run of one warp, in which the kernels end at once, and is the median of three runs.
+Each figure is of a whole functional run of one warp, in which the kernels end at once, and is the median of five runs.
 The default database has a row for every machine op, so its cost is shown apart.
 """
 

@@ -3,7 +3,7 @@
 Each figure is of the whole process, start-up and the default database included, and is the median of several runs.
 Commands that are compared take turns, so that a slow spell of the host falls on them alike.
 Host instructions are counted by Valgrind, since a virtual machine seldom has the processor's own counters.
-A child inherits the peak memory of this process, so none shows less than about 15 MiB.
+A child inherits the peak memory of this process, so none shows less than about 18 MiB.
 """
 
 import os
@@ -54,7 +54,7 @@ SMALL = {"words": 1024, "grid": 1, "block": 256, "trips": 1, "repeat": 1}
 GROWTHS: list[tuple[str, str, dict[str, int], dict[str, int]]] = [
     ("8 GiB allocated, against 4 KiB", "hopper", {}, {"words": 2**31}),
     ("10 times the grid", "volta", {"grid": 4000}, {"grid": 40000}),
-    ("10 times the launches", "volta", {"repeat": 100}, {"repeat": 1000}),
+    ("10 times the launches", "volta", {"repeat": 1000}, {"repeat": 10000}),
     ("10 times the run length", "volta", {"trips": 10000}, {"trips": 100000}),
 ]
 

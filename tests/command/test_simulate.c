@@ -3,6 +3,7 @@
 #include "tests/support.h"
 
 #include <jansson.h>
+#include <sys/resource.h>
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
@@ -265,7 +266,6 @@ START_TEST(test_printed_config_gives_the_same_run)
 }
 END_TEST
 
-/* A scheduler that is asked says so. */
 /* Two SMs hold 16 of its 5,120 blocks, so of 320 waves 10 are timed. */
 START_TEST(test_estimates_are_marked)
 {
@@ -276,8 +276,36 @@ START_TEST(test_estimates_are_marked)
     assert_contains(part.out, "\"estimate\": \"all\", \"timed_blocks\": 160");
     assert_contains(part.err, "unfinished and are not checked");
     assert_query("gpusim.db", "SELECT estimate, timed_blocks FROM launches", "timing|160\nall|160");
+    g_auto(Outcome) report = run_gpusim("report"), flow = run_gpusim("graph -o -");
+    g_auto(Outcome) memory = run_gpusim("graph --kind memory -o -");
+    assert_contains(report.out, "of run 2, estimated)");
+    assert_contains(flow.out, "saxpy (estimated)");
+    assert_contains(memory.out, "saxpy (estimated)");
+    g_auto(Outcome) sweep = run_gpusim("sweep --skip-untimed --vary gpu.sms=6,80 @workloads/speed/mandelbrot.ptx");
+    assert_query("gpusim.db", "SELECT estimate IS NULL FROM sweep_results", "0\n1");
     g_auto(Outcome) refused = run_gpusim("--estimate --functional %s", launch);
     assert_status(refused, 2);
+}
+END_TEST
+
+/* The highest of any run so far. AddressSanitizer would hold on to what is freed. */
+static long peak_kib_with_launches(uint32_t count)
+{
+    g_autofree char *launch = g_strdup_printf(LAUNCH "repeat = %u\n", count);
+    write_text("k.launch", launch);
+    g_auto(Outcome) outcome = run_shell("ASAN_OPTIONS=${ASAN_OPTIONS-}:quarantine_size_mb=0 "
+                                        "gpusim --functional --no-db --threads 1 k.ptx | tr -d , | grep '(all)'");
+    g_autofree char *instructions = g_strdup_printf(" %u\n", count * 2 * 11);
+    assert_contains(outcome.out, instructions);
+    struct rusage usage;
+    getrusage(RUSAGE_CHILDREN, &usage);
+    return usage.ru_maxrss;
+}
+
+START_TEST(test_more_launches_take_no_more_memory)
+{
+    long few = peak_kib_with_launches(2000);
+    ck_assert_int_lt(peak_kib_with_launches(20000), few + 4096);
 }
 END_TEST
 
@@ -289,6 +317,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, test_every_option_is_documented);
     ADD_TABLE_TEST(tests, test_json_and_dump, ways_to_double);
     tcase_add_test(tests, test_launches_share_buffers);
+    tcase_add_test(tests, test_more_launches_take_no_more_memory);
     tcase_add_test(tests, test_printf_stays_out_of_json);
     ADD_TABLE_TEST(tests, test_ending, endings);
     ADD_TABLE_TEST(tests, test_database_adds_up, intervals);

@@ -116,7 +116,7 @@ static const struct {
     { "setp.ne.u32 %p0, %b, 1023; @%p0 ret;" AWAIT("0"), ESTIMATE_TIMING, 0, LAUNCH_DEADLOCK, "deadlocked" },
     { CHAIN, ESTIMATE_ALL, 0, LAUNCH_DEADLOCK, "--skip-untimed left out" },
     /* 256 waves take at least the 256 cycles of a block's start each; the 8 that are timed are within the limit. */
-    { "", ESTIMATE_TIMING, 256 * 256, LAUNCH_MAX_CYCLES, "1024 of 1024 blocks" },
+    { "", ESTIMATE_TIMING, 256 * 256, LAUNCH_MAX_CYCLES, "which is more than 65536" },
 };
 
 START_TEST(test_failure)
@@ -144,6 +144,21 @@ START_TEST(test_skipping)
     ck_assert_int_eq(bench->result.estimation, ESTIMATE_ALL);
     ck_assert_uint_eq(bench->result.counters.warp_instructions, full->result.counters.warp_instructions);
     assert_within_percent(bench->result.cycles, full->result.cycles, 5);
+}
+END_TEST
+
+/* One block in 32 does most of the work, so a pick from each stride meets too many of them, or too few. */
+static const uint32_t heavy_columns[] = { 0, 13, 31 };
+
+START_TEST(test_skipping_less_where_blocks_differ)
+{
+    g_autofree char *body = g_strdup_printf("%s and.b32 %%r1, %%b, 31; setp.ne.u32 %%p1, %%r1, %u; @%%p1 ret; %s",
+                                            ADD_ONE, heavy_columns[_i], COUNT_DOWN);
+    BenchSetup setup = { .body = body, .argument = 300, .blocks = 1200 * WAVE + 1, .data_bytes = 1 << 20 };
+    g_autoptr(Bench) full = run_with(setup, ESTIMATE_NOTHING), bench = run_with(setup, ESTIMATE_ALL);
+    assert_within_percent(bench->result.counters.warp_instructions, full->result.counters.warp_instructions, 5);
+    for (size_t block = 0; block < setup.blocks; block++)
+        ck_assert_uint_le(bench->data[block * THREADS], 1);
 }
 END_TEST
 
@@ -199,6 +214,7 @@ void add_tests(TCase *tests)
     ADD_TABLE_TEST(tests, test_blocks_that_wait_for_each_other, waiters);
     ADD_TABLE_TEST(tests, test_failure, failures);
     tcase_add_test(tests, test_skipping);
+    ADD_TABLE_TEST(tests, test_skipping_less_where_blocks_differ, heavy_columns);
     tcase_add_loop_test(tests, test_repeats, 0, 2);
     tcase_add_test(tests, test_repeat_that_changes);
     tcase_add_test(tests, test_threads_change_nothing);
