@@ -6,7 +6,7 @@ void thread_id(const Warp *warp, uint32_t lane, uint32_t id[3])
     const uint32_t *shape = warp->grid->setup.block;
     uint32_t thread = warp->index * WARP_SIZE + lane;
     uint32_t row = thread < shape[0] ? 0 : thread / shape[0]; /* the host divides slowly */
-    id[2] = row < shape[1] ? 0 : row / shape[1];
+    id[2] = shape[2] == 1 ? 0 : row / shape[1];
     id[1] = row - id[2] * shape[1];
     id[0] = thread - row * shape[0];
 }

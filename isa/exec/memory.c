@@ -214,12 +214,13 @@ SPECIALISED bool load_even_words(const Op *op, Lanes *lanes, Space space, uint32
 {
     const AccessForm form = { space, ACCESS_READ, count * sizeof(uint32_t), ALL_LANES };
     Span span;
-    if (find_strided_span(op, lanes, form, 0, &span))
-        load_whole_span(op, lanes, &span, count);
-    else if (find_strided_span(op, lanes, form, form.bytes, &span))
-        load_whole_span(op, lanes, &span, count);
-    else
+    if (find_strided_span(op, lanes, form, 0, &span)) {
+        load_whole_span(op, lanes, &span, count); /* twice, so that each copy knows its stride */
+        return true;
+    }
+    if (!find_strided_span(op, lanes, form, form.bytes, &span))
         return false;
+    load_whole_span(op, lanes, &span, count);
     return true;
 }
 

@@ -47,7 +47,7 @@ static ShortcutKind float_kind(const Op *op, uint32_t negated)
 
 Shortcut shortcut_for(const Op *op)
 {
-    Shortcut shortcut = { SHORTCUT_NONE };
+    Shortcut shortcut = { .kind = SHORTCUT_NONE };
     uint32_t count = op->src_count, negated = 0;
     if (op->guard.index != PREDICATE_TRUE || op->guard.modifiers || op->dst_count != 1 ||
         op->dst[0].file != FILE_REGISTER || count > G_N_ELEMENTS(shortcut.files))
