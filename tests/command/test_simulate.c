@@ -282,6 +282,7 @@ START_TEST(test_estimates_are_marked)
     assert_contains(flow.out, "saxpy (estimated)");
     assert_contains(memory.out, "saxpy (estimated)");
     g_auto(Outcome) sweep = run_gpusim("sweep --skip-untimed --vary gpu.sms=6,80 @workloads/speed/mandelbrot.ptx");
+    assert_status(sweep, 0);
     assert_query("gpusim.db", "SELECT estimate IS NULL FROM sweep_results", "0\n1");
     g_auto(Outcome) refused = run_gpusim("--estimate --functional %s", launch);
     assert_status(refused, 2);
