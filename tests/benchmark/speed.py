@@ -3,7 +3,7 @@
 Each figure is of the whole process, start-up and the default database included, and is the median of several runs.
 Commands that are compared take turns, so that a slow spell of the host falls on them alike.
 Host instructions are counted by Valgrind, since a virtual machine seldom has the processor's own counters.
-A child inherits the peak memory of this process, so none shows less than about 18 MiB.
+A child inherits the peak memory of this process, so none shows less than about 19 MiB.
 """
 
 import os
