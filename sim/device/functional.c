@@ -13,6 +13,7 @@ enum {
 typedef struct {
     Block *block;
     uint32_t live_warps, waiting_warps; /* by index */
+    uint64_t steps;                     /* of its cluster so far, if it is the first block of that */
 } Resident;
 
 /* How many more steps an op has had than the op before it, and how many more lanes in them. */
@@ -121,10 +122,10 @@ static bool is_live(const Functional *self, const Resident *cluster)
 }
 
 /* Blocks that are not picked count as started and done. */
-static void end_cluster(Functional *self)
+static void end_cluster(Functional *self, const Resident *cluster)
 {
     Run *run = self->run;
-    uint64_t added_blocks = picks_note_end(&self->picks, self->steps_done) * run->grid->blocks_per_cluster;
+    uint64_t added_blocks = picks_note_end(&self->picks, cluster->steps) * run->grid->blocks_per_cluster;
     run->blocks_done = run->blocks_done + run->grid->blocks_per_cluster - added_blocks;
     run->blocks_started -= added_blocks;
 }
@@ -132,6 +133,7 @@ static void end_cluster(Functional *self)
 static void give_cluster_turn(Functional *self, Resident *cluster)
 {
     Resident *end = cluster + self->run->grid->blocks_per_cluster;
+    uint64_t steps_before = self->steps_done;
     bool advances = true;
     for (uint32_t round = 0; round < TURN_ROUNDS && advances; round++) {
         advances = false;
@@ -144,8 +146,9 @@ static void give_cluster_turn(Functional *self, Resident *cluster)
     /* A wait on an mbarrier fails only when nothing in the cluster can end it. */
     for (Resident *resident = cluster; !advances && resident < end; resident++)
         block_time_out(resident->block, UINT32_MAX);
+    cluster->steps += self->steps_done - steps_before;
     if (!is_live(self, cluster))
-        end_cluster(self);
+        end_cluster(self, cluster);
 }
 
 /* The first block of the next cluster. */
@@ -163,7 +166,7 @@ static void start_cluster(Functional *self)
     while (first < self->residents->len && is_live(self, cluster_at(self, first)))
         first += grid->blocks_per_cluster;
     while (self->residents->len < first + grid->blocks_per_cluster) {
-        Resident resident = { block_create(grid, self->core, 0), 0, 0 };
+        Resident resident = { .block = block_create(grid, self->core, 0) };
         g_array_append_val(self->residents, resident);
     }
     uint64_t first_block = next_block(self);
@@ -175,6 +178,7 @@ static void start_cluster(Functional *self)
         block_start(blocks[rank] = resident->block, first_block + rank);
         resident->live_warps = UINT32_MAX >> (WARP_SIZE - grid->warps_per_block);
         resident->waiting_warps = 0;
+        resident->steps = 0;
     }
     blocks_form_cluster(blocks);
 }

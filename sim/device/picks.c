@@ -45,11 +45,11 @@ static bool is_in_doubt(const Picks *picks)
 
 uint64_t picks_note_end(Picks *picks, uint64_t work)
 {
-    double own = (double)work - picks->work;
+    double change = (double)work - picks->last_work;
     if (picks->done++ > picks->round_start)
-        picks->squared_changes += (own - picks->last_work) * (own - picks->last_work);
-    picks->last_work = own;
-    picks->work = (double)work;
+        picks->squared_changes += change * change;
+    picks->last_work = (double)work;
+    picks->work += (double)work;
     if (picks->done < picks->count || !is_in_doubt(picks))
         return 0;
     picks->round++;

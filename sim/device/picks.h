@@ -21,7 +21,7 @@ Picks picks_start(uint64_t clusters, uint32_t stride);
 /* The cluster of a pick of this round, from `round_start` to `count`. */
 uint64_t picks_cluster(const Picks *picks, uint64_t number);
 
-/* A pick has ended, with `work` done by all so far. Returns how many more that adds. */
+/* A pick has ended, after so much work of its own. Returns how many more picks that adds. */
 uint64_t picks_note_end(Picks *picks, uint64_t work);
 
 #endif

@@ -96,8 +96,9 @@ char *dot_system(Sql *sql, int64_t run_id)
         return NULL;
     double highest = json_number_at(json_array_get(edges, json_array_size(edges) - 1), "load");
 
-    g_autofree char *title =
-        g_strdup_printf("NVLink (solid) and PCIe (dashed) in run %" PRId64 "; grey is unused", run_id);
+    rows_start(sql, "SELECT count(estimate) FROM launches WHERE run_id = ?", run_id);
+    g_autofree char *title = g_strdup_printf("NVLink (solid) and PCIe (dashed) in run %" PRId64 "%s; grey is unused",
+                                             run_id, sql_only_integer(sql) ? " (estimated)" : "");
     Drawing drawing = { dot_begin(title, "share of the run that a link was busy", highest > 0 ? highest : 1), nodes,
                         count_nodes(nodes, "gpu"), count_nodes(nodes, "switch") };
     g_string_append(drawing.dot, "layout=neato; outputorder=edgesfirst; edge [dir=none];\n");

@@ -59,8 +59,9 @@ static void describe_sweep(Sql *sql, json_t *study)
     g_autoptr(SweepResults) results = metric ? sweep_results_read(sql, sweep_id, metric, NULL) : NULL;
     if (results)
         add_chart(study, sweep_format_chart(results));
+    const char *cycles = results && results->has_estimates ? "Cycles (estimated)" : "Cycles";
     add_rows(sql, study, sweep_rows_query,
-             json_pack("[ssssss]", "Case", "Setting", "Status", "Cycles", "Speedup", "Run"));
+             json_pack("[ssssss]", "Case", "Setting", "Status", cycles, "Speedup", "Run"));
 }
 
 static void describe_validation(Sql *sql, json_t *study)

@@ -144,6 +144,7 @@ char *sweep_format_chart(const SweepResults *results)
         group_by_case(&chart, results);
     else
         spread_along(&chart, results, axis);
-    chart.y_title = title_values(results, has_cases && !is_by_case && !has_one_axis);
+    g_autofree char *title = title_values(results, has_cases && !is_by_case && !has_one_axis);
+    chart.y_title = g_strconcat(title, results->has_estimates ? " (estimated)" : "", NULL);
     return chart_format_svg(&chart);
 }

@@ -122,6 +122,8 @@ static void append_heading(GString *csv, const GPtrArray *all)
         csv_text(csv, ratio);
     }
     csv_text(csv, "error");
+    if (first->has_estimates)
+        csv_text(csv, "estimated");
     csv_end_row(csv);
 }
 
@@ -137,6 +139,8 @@ static void append_row(GString *csv, const GPtrArray *all, uint32_t item, uint32
         csv_number(csv, sweep_results_ratio(all->pdata[i], item, setting));
     }
     csv_text(csv, sweep_results_point(first, item, setting)->error);
+    if (first->has_estimates)
+        csv_number(csv, 1);
     csv_end_row(csv);
 }
 

@@ -284,6 +284,14 @@ START_TEST(test_estimates_are_marked)
     g_auto(Outcome) sweep = run_gpusim("sweep --skip-untimed --vary gpu.sms=6,80 @workloads/speed/mandelbrot.ptx");
     assert_status(sweep, 0);
     assert_query("gpusim.db", "SELECT estimate IS NULL FROM sweep_results", "0\n1");
+    g_autofree char *csv = read_text("gpusim.csv"), *chart = read_text("gpusim.svg");
+    assert_contains(csv, ",error,estimated\n");
+    assert_contains(chart, "(estimated)");
+    g_auto(Outcome) page = run_gpusim("report -o -");
+    assert_contains(page.out, "\"Cycles (estimated)\"");
+    g_auto(Outcome) links = run_shell("gpusim --config dgx1v --estimate --set gpu.sms=6 \"$SOURCE\"/workloads/speed/"
+                                      "mandelbrot.ptx; gpusim graph --kind system -o -");
+    assert_contains(links.out, "(estimated); grey");
     g_auto(Outcome) refused = run_gpusim("--estimate --functional %s", launch);
     assert_status(refused, 2);
 }

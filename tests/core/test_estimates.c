@@ -133,13 +133,20 @@ START_TEST(test_failure)
 END_TEST
 
 /* Of 512 waves, 16 are timed. One in 15 of the other 1,984 blocks is counted, which makes 133. */
+static const char *const even_bodies[] = {
+    ADD_ONE,
+    /* Too long for one turn, so that the blocks which are counted overlap. */
+    ADD_ONE "mov.u32 %n, 200; again: .pragma \"nounroll\"; bar.sync 0; sub.u32 %n, %n, 1; setp.gt.s32 %p0, %n, 0;"
+            "@%p0 bra again;",
+};
+
 START_TEST(test_skipping)
 {
-    BenchSetup setup = { .body = ADD_ONE, .blocks = 512 * WAVE, .data_bytes = 1 << 20 };
+    BenchSetup setup = { .body = even_bodies[_i], .threads = 2 * THREADS, .blocks = 512 * WAVE, .data_bytes = 1 << 20 };
     g_autoptr(Bench) full = run_with(setup, ESTIMATE_NOTHING), bench = run_with(setup, ESTIMATE_ALL);
     uint32_t blocks_run = 0;
     for (size_t block = 0; block < setup.blocks; block++)
-        blocks_run += bench->data[block * THREADS];
+        blocks_run += bench->data[block * setup.threads];
     ck_assert_uint_eq(blocks_run, 16 * WAVE + 133);
     ck_assert_int_eq(bench->result.estimation, ESTIMATE_ALL);
     ck_assert_uint_eq(bench->result.counters.warp_instructions, full->result.counters.warp_instructions);
@@ -213,7 +220,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, test_write_backs_that_the_sample_never_sees);
     ADD_TABLE_TEST(tests, test_blocks_that_wait_for_each_other, waiters);
     ADD_TABLE_TEST(tests, test_failure, failures);
-    tcase_add_test(tests, test_skipping);
+    ADD_TABLE_TEST(tests, test_skipping, even_bodies);
     ADD_TABLE_TEST(tests, test_skipping_less_where_blocks_differ, heavy_columns);
     tcase_add_loop_test(tests, test_repeats, 0, 2);
     tcase_add_test(tests, test_repeat_that_changes);
