@@ -259,8 +259,8 @@ device_sources = \
 	sim/device/launch.c \
 	sim/device/memory.c \
 	sim/device/module.c \
-	sim/device/picks.c \
 	sim/device/multicast.c \
+	sim/device/picks.c \
 	sim/device/placer.c \
 	sim/device/repeats.c \
 	sim/device/resolve.c \

@@ -168,15 +168,20 @@ static void print_launch_table(FILE *stream, const Spool *launches, bool timed)
 {
     fprintf(stream, "  %-30s %8s %17s %18s\n", "launch", "times", "cycles", "PTX instructions");
     Total section = { 0 }, all = { 0 };
-    LaunchReport launch, next;
-    for (uint64_t i = 0, rows = 0; spool_read(launches, i, &launch); i++) {
+    const char *label = NULL;
+    LaunchReport launch;
+    uint32_t rows = 0;
+    for (uint64_t i = 0; spool_read(launches, i, &launch); i++) {
+        if (i && launch.label != label && rows < MAX_ROWS) {
+            print_total(stream, label, section, timed);
+            section = (Total){ 0 };
+            rows++;
+        }
+        label = launch.label;
         add_to_total(&section, &launch.result);
         add_to_total(&all, &launch.result);
-        if (spool_read(launches, i + 1, &next) && (next.label == launch.label || rows == MAX_ROWS))
-            continue;
-        print_total(stream, rows++ == MAX_ROWS ? "(the rest)" : launch.label, section, timed);
-        section = (Total){ 0 };
     }
+    print_total(stream, rows == MAX_ROWS ? "(the rest)" : label, section, timed);
     print_total(stream, "(all)", all, timed);
     fputs("\nThe longest launch:\n", stream);
 }
@@ -209,16 +214,17 @@ Estimation outcome_estimation(const RunOutcome *outcome)
 void estimation_print(const RunOutcome *outcome, FILE *stream)
 {
     Estimation estimation = outcome_estimation(outcome);
+    if (estimation == ESTIMATE_NOTHING)
+        return;
     uint64_t timed_blocks = 0, blocks = 0;
     LaunchReport launch;
     for (uint64_t i = 0; spool_read(outcome->launches, i, &launch); i++) {
         timed_blocks += launch.result.timed_blocks;
         blocks += shape_size(launch.grid);
     }
-    if (estimation != ESTIMATE_NOTHING)
-        fprintf(stream, "These are estimates, from %s timed blocks of %s; %s.\n", grouped(timed_blocks).text,
-                grouped(blocks).text,
-                estimation == ESTIMATE_ALL ? "the outputs are unfinished" : "outputs and instructions are exact");
+    fprintf(stream, "These are estimates, from %s timed blocks of %s; %s.\n", grouped(timed_blocks).text,
+            grouped(blocks).text,
+            estimation == ESTIMATE_ALL ? "the outputs are unfinished" : "outputs and instructions are exact");
 }
 
 void summary_print(const RunOutcome *outcome, FILE *stream)

@@ -64,8 +64,7 @@ struct GpuModule {
     GPtrArray *lowered;   /* owns those, and those that were lowered for another size of stack */
 };
 
-/* Which blocks of a grid are timed. Of the others' clusters, one in `stride` or more run without timing: see picks.h.
- */
+/* Which blocks of a grid are timed. `stride` picks those of the others that run without timing: see picks.h. */
 typedef struct {
     uint64_t first_timed, timed_count, timed_started;
     uint32_t stride;

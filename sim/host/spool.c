@@ -1,7 +1,6 @@
 #include "sim/host/spool.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -31,8 +30,8 @@ void spool_free(Spool *spool)
 static void move_to_file(Spool *spool)
 {
     if (spool->file < 0) {
-        g_autofree char *path = g_build_filename(g_get_tmp_dir(), "gpusim-XXXXXX", NULL);
-        spool->file = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);
+        g_autofree char *path = NULL;
+        spool->file = g_file_open_tmp("gpusim-XXXXXX", &path, NULL);
         if (spool->file < 0)
             return;
         unlink(path);

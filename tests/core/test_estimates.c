@@ -132,7 +132,6 @@ START_TEST(test_failure)
 }
 END_TEST
 
-/* Of 512 waves, 16 are timed. One in 15 of the other 1,984 blocks is counted, which makes 133. */
 static const char *const even_bodies[] = {
     ADD_ONE,
     /* Too long for one turn, so that the blocks which are counted overlap. */
@@ -140,6 +139,7 @@ static const char *const even_bodies[] = {
             "@%p0 bra again;",
 };
 
+/* Of 512 waves, 16 are timed. One in 15 of the other 1,984 blocks is counted, which makes 133. */
 START_TEST(test_skipping)
 {
     BenchSetup setup = { .body = even_bodies[_i], .threads = 2 * THREADS, .blocks = 512 * WAVE, .data_bytes = 1 << 20 };
